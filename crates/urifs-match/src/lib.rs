@@ -1,0 +1,7 @@
+//! The dialects of FIND: what a pattern matches in a decoded text.
+
+mod glob;
+mod pattern;
+
+pub use glob::{NameGlob, is_glob};
+pub use pattern::{Dialect, Options, Pattern, PatternError};
