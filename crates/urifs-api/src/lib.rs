@@ -1,1 +1,25 @@
+//! The one request type and the one result type that the CLI, HTTP and MCP all share, and the
+//! caller on whose behalf a request runs.
 
+mod address;
+mod caller;
+mod near;
+mod outcome;
+mod page;
+mod parse;
+mod request;
+mod rows;
+
+pub use address::Address;
+pub use caller::{Caller, Root, RootAccess};
+pub use near::near_names;
+pub use outcome::{
+    Action, Excerpt, Failure, Found, Heading, Outcome, ProblemReport, Reading, Receipt,
+    ReceiptEntry, Sink, Skipped, Stretch,
+};
+pub use page::{Page, Resume};
+pub use request::{
+    DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, Op, ReadRequest, Request, Spelled,
+    TransferRequest,
+};
+pub use rows::{Line, Listed, ListedKind, Match, Matches, clip};

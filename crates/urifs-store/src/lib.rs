@@ -1,1 +1,12 @@
+//! The entry store: folders, entries, their channels, and immutable blobs that channels share.
+//!
+//! [`Store`] holds all the rules. A [`Database`] only reads and writes rows in a transaction, so
+//! another SQL engine needs nothing else.
 
+mod database;
+mod sqlite;
+mod store;
+
+pub use database::{BlobId, ChannelRow, Database, EntryId, EntryRow, Transaction};
+pub use sqlite::Sqlite;
+pub use store::{Space, Store};

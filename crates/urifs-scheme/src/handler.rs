@@ -1,0 +1,91 @@
+//! The calls that the engine makes of a scheme. Each takes one message of plain owned data and
+//! answers with another, so a call can be carried to another process.
+
+use std::sync::Arc;
+
+use crate::{Applied, Change, Child, Context, Entry, EntryPath, Result};
+
+/// Asks for one entry.
+#[derive(Clone, Debug)]
+pub struct Prepare {
+    /// Its path in the context's authority.
+    pub path: EntryPath,
+}
+
+/// Asks for the children of a folder.
+#[derive(Clone, Debug)]
+pub struct Find {
+    /// The folder.
+    pub path: EntryPath,
+    /// Whether the engine will look at [`Child::ignored`].
+    pub ignore_rules: bool,
+    /// Whether the engine needs each child's version, key and attributes. A search does not.
+    pub versions: bool,
+}
+
+/// Asks for changes that land together or not at all.
+#[derive(Clone, Debug)]
+pub struct EditBatch {
+    /// In the order in which they apply.
+    pub changes: Vec<Change>,
+    /// What is created or replaced is being moved here, so it keeps its attributes exactly. A copy
+    /// is a new thing of the caller's, which takes only the mode, less the umask.
+    pub moved: bool,
+}
+
+/// A scheme's code. Every method is optional: with none, the scheme keeps its entries in the store.
+/// Calls block, and they may overlap.
+pub trait Handler: Send + Sync {
+    /// Acquires what is at a path, with all its channels, or `None` if nothing is.
+    fn prepare(&self, context: &dyn Context, call: Prepare) -> Result<Option<Entry>> {
+        context.entry(&call.path)
+    }
+
+    /// Lists a folder, in any order. The engine asks again for each subfolder that it does not prune.
+    fn find(&self, context: &dyn Context, call: Find) -> Result<Vec<Child>> {
+        context.children(&call.path)
+    }
+
+    /// The authorities that `find SCHEME://` lists, each as a folder.
+    fn authorities(&self, context: &dyn Context) -> Result<Vec<Child>> {
+        Ok(context
+            .authorities()?
+            .into_iter()
+            .map(|name| Child::new(name, Entry::folder()))
+            .collect())
+    }
+
+    /// Applies changes, durably, or leaves everything as it was.
+    fn edit_batch(&self, context: &dyn Context, call: EditBatch) -> Result<Applied> {
+        context.edit_batch(call)
+    }
+
+    /// Checks the scheme's health before its first call. After a failure it is asked again.
+    fn ready(&self, _context: &dyn Context) -> Result<()> {
+        Ok(())
+    }
+
+    /// Releases what the scheme holds. No call is in flight, and none follows.
+    fn close(&self) {}
+}
+
+/// A scheme as it is handed to the registry.
+pub struct Scheme {
+    /// The [`Manifest`](crate::Manifest), in TOML.
+    pub manifest: &'static str,
+    /// The reference page, in Markdown.
+    pub documentation: &'static str,
+    /// The code.
+    pub handler: Arc<dyn Handler>,
+}
+
+impl Scheme {
+    /// Puts the three parts together.
+    pub fn new(
+        manifest: &'static str,
+        documentation: &'static str,
+        handler: impl Handler + 'static,
+    ) -> Self {
+        Self { manifest, documentation, handler: Arc::new(handler) }
+    }
+}
