@@ -23,15 +23,19 @@ pub struct Root {
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Caller {
     pub tier: Tier,
     /// The working folder, if it has one.
     pub folder: Option<EntryPath>,
     pub umask: u32,
+    #[serde(default)]
     pub roots: Vec<Root>,
     /// The notebooks that a model may use besides its own.
+    #[serde(default)]
     pub notebooks: Vec<String>,
     /// The environment variables that schemes declare.
+    #[serde(default)]
     pub variables: BTreeMap<String, String>,
 }
 

@@ -92,7 +92,7 @@ pub enum Dialect {
     Glob,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FindRequest {
     /// Entry, folder or glob, such as `.` or `src/**/*.rs`

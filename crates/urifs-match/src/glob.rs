@@ -6,8 +6,77 @@ use crate::PatternError;
 /// One character, or one byte of a name that is not UTF-8.
 const ANY_IN_NAME: &str = r"(?s:.|(?-u:[\x80-\xC1\xF5-\xFF]))";
 
+const MOST_ALTERNATIVES: usize = 256;
+
+/// The characters of a glob that no backslash escapes, with their offsets.
+fn unescaped(glob: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut escaped = false;
+    glob.char_indices().filter(move |(_, c)| {
+        let plain = !escaped && *c != '\\';
+        escaped = !escaped && *c == '\\';
+        plain
+    })
+}
+
 pub fn is_glob(text: &str) -> bool {
-    text.contains(['*', '?', '[', '{'])
+    unescaped(text).any(|(_, c)| matches!(c, '*' | '?' | '[' | '{'))
+}
+
+/// A glob's text as the name that it spells.
+pub fn unescape(glob: &str) -> String {
+    let mut chars = glob.chars();
+    std::iter::from_fn(|| {
+        chars.next().map(|c| if c == '\\' { chars.next().unwrap_or(c) } else { c })
+    })
+    .collect()
+}
+
+/// Rewrites a path's glob as several in which only a whole segment, `**`, crosses folders.
+pub fn alternatives(glob: &str) -> Result<Vec<String>, PatternError> {
+    let (mut done, mut pending) = (Vec::new(), vec![glob.to_owned()]);
+    while let Some(glob) = pending.pop() {
+        match open_braces(&glob).or_else(|| open_stars(&glob)) {
+            Some(forms) => pending.extend(forms),
+            None => done.push(glob),
+        }
+        if done.len() + pending.len() > MOST_ALTERNATIVES {
+            return Err(PatternError(format!("it has over {MOST_ALTERNATIVES} alternatives")));
+        }
+    }
+    Ok(done)
+}
+
+/// `{a/b,c}` as `a/b` and `c`.
+fn open_braces(glob: &str) -> Option<Vec<String>> {
+    let (mut depth, mut cuts) = (0, Vec::new());
+    for (at, c) in unescaped(glob) {
+        match (c, depth) {
+            ('{', 0) => cuts = vec![at],
+            (',' | '}', 1) => cuts.push(at),
+            _ => {}
+        }
+        if c == '}'
+            && depth == 1
+            && (glob[cuts[0]..at].contains('/') || glob[cuts[0]..at].contains("**"))
+        {
+            let form = |cut: &[usize]| {
+                [&glob[..cuts[0]], &glob[cut[0] + 1..cut[1]], &glob[at + 1..]].concat()
+            };
+            return Some(cuts.windows(2).map(form).collect());
+        }
+        depth = (depth + i32::from(c == '{') - i32::from(c == '}')).max(0);
+    }
+    None
+}
+
+/// `a**b` as `a*b` and `a*/**/*b`.
+fn open_stars(glob: &str) -> Option<Vec<String>> {
+    unescaped(glob).find_map(|(at, _)| {
+        let (before, after) = (&glob[..at], glob[at..].strip_prefix("**")?);
+        let alone = (before.is_empty() || before.ends_with('/'))
+            && (after.is_empty() || after.starts_with('/'));
+        (!alone).then(|| vec![format!("{before}*{after}"), format!("{before}*/**/*{after}")])
+    })
 }
 
 /// A glob for one segment of a path.
@@ -72,6 +141,19 @@ pub(crate) fn translate(glob: &str, one: &str, many: &str) -> Result<String, Pat
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn braces_and_stars_that_cross_folders_become_alternatives() {
+        let sorted = |glob| {
+            let mut forms = alternatives(glob).unwrap();
+            forms.sort();
+            forms
+        };
+        assert_eq!(sorted("{a/b,c}/*.{x,y}"), ["a/b/*.{x,y}", "c/*.{x,y}"]);
+        assert_eq!(sorted("**.rs"), ["*.rs", "*/**/*.rs"]);
+        assert_eq!(sorted(r"**/\{a/b\}"), [r"**/\{a/b\}"]);
+        assert!(alternatives(&"*".repeat(200)).is_err());
+    }
 
     #[test]
     fn a_name_glob_counts_characters_and_takes_any_bytes() {

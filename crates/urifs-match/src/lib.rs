@@ -3,5 +3,5 @@
 mod glob;
 mod pattern;
 
-pub use glob::{NameGlob, is_glob};
+pub use glob::{NameGlob, alternatives, is_glob, unescape};
 pub use pattern::{Dialect, Options, Pattern, PatternError};

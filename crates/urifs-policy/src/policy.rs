@@ -16,6 +16,8 @@ pub struct Rules {
     pub secrets: Secrets,
     /// The real paths of urifs' own folders.
     pub own_folders: Vec<EntryPath>,
+    /// A folder that the user gave over to urifs. It is closed too, except for roots granted in it.
+    pub home: Option<EntryPath>,
 }
 
 pub struct Policy {
@@ -100,7 +102,13 @@ impl Policy {
     }
 
     fn is_own(&self, path: &EntryPath) -> bool {
-        self.rules.own_folders.iter().any(|folder| path.below(folder).is_some())
+        let granted_in = |home: &EntryPath| {
+            self.roots_of(path)
+                .any(|(root, _)| root.path != *home && root.path.below(home).is_some())
+        };
+        let home =
+            self.rules.home.iter().filter(|home| path.below(home).is_some() && !granted_in(home));
+        self.rules.own_folders.iter().chain(home).any(|folder| path.below(folder).is_some())
     }
 
     /// Judges taking a real path away, by deleting or moving it.

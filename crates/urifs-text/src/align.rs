@@ -32,10 +32,6 @@ impl LineHashes {
         });
         Self(hashes.collect())
     }
-
-    pub fn weight(&self) -> usize {
-        size_of_val(&*self.0)
-    }
 }
 
 /// For each old line, the index of the new line that it certainly became.

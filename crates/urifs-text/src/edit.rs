@@ -21,9 +21,11 @@ pub struct Edit<'a> {
     pub verbatim: bool,
 }
 
+/// Ranges of the old bytes, in order and apart, each with what replaces it.
+type Splices = Vec<(Range<usize>, Vec<u8>)>;
+
 pub struct Edited {
-    /// Ranges of the old bytes, in order and apart, each with what replaces it.
-    pub splices: Vec<(Range<usize>, Vec<u8>)>,
+    pub splices: Splices,
     pub shifts: Vec<Shift>,
     /// The scopes that the new text has in `lines`.
     pub changes: Vec<Scope>,
@@ -110,11 +112,7 @@ impl Text<'_> {
         Ok(Edited { splices, shifts, changes, lines })
     }
 
-    fn encode(
-        &self,
-        replacements: &[Replacement],
-        expected: &Lines,
-    ) -> Result<Vec<(Range<usize>, Vec<u8>)>, EditError> {
+    fn encode(&self, replacements: &[Replacement], expected: &Lines) -> Result<Splices, EditError> {
         let encoding = self.encoding();
         let unencodable =
             |character| EditError::Unencodable { encoding: encoding.name(), character };

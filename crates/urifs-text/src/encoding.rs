@@ -107,6 +107,11 @@ impl Encoding {
         Cow::Owned(text)
     }
 
+    /// Whether decoding keeps all that `bytes` say.
+    pub fn is_valid(self, bytes: &[u8]) -> bool {
+        self.0.decode_without_bom_handling_and_without_replacement(bytes).is_some()
+    }
+
     /// Fails with the first character that the encoding cannot hold.
     pub(crate) fn encode(self, text: &str) -> Result<Vec<u8>, char> {
         if self == Self::UTF_8 {

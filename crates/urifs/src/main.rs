@@ -1,1 +1,19 @@
-fn main() {}
+//! The `urifs` binary: the CLI, the daemon with its HTTP API, and the MCP server.
+
+mod caller;
+mod cli;
+mod config;
+mod daemon;
+mod home;
+mod link;
+mod log;
+mod mcp;
+mod schemes;
+mod service;
+mod system;
+mod view;
+mod wire;
+
+fn main() -> std::process::ExitCode {
+    cli::main().into()
+}

@@ -1,0 +1,34 @@
+//! DELETE.
+
+use urifs_api::{DeleteRequest, Receipt};
+use urifs_policy::Follow;
+use urifs_scheme::{Cause, Kind, Result};
+
+use super::tree::Tree;
+use crate::Session;
+
+impl Session {
+    pub(crate) fn delete(&self, request: &DeleteRequest) -> Result<Receipt> {
+        let target = self.target(&request.uri, Follow::NotLast)?;
+        self.check_removal(&target, &Tree::new())?;
+        self.change(&[&target], &[], request.dry_run, |plan| {
+            let entry = self.prepare(&target)?.ok_or_else(|| self.absent(&target))?;
+            let not_empty = || {
+                Cause::NotEmpty.because(format!(
+                    "{} is not empty; set `recursive` to delete it with all that it holds.",
+                    self.name(&target.shown)
+                ))
+            };
+            if entry.kind == Kind::Folder
+                && !request.recursive
+                && !self.children(&target, false, false)?.is_empty()
+            {
+                return Err(not_empty());
+            }
+            match self.tree(&target, &entry)? {
+                tree if tree.is_empty() || request.recursive => plan.remove(&target, &entry, &tree),
+                _ => Err(not_empty()),
+            }
+        })
+    }
+}

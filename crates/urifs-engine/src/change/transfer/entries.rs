@@ -1,0 +1,237 @@
+//! Carries a whole entry, link or folder, byte for byte.
+
+use std::collections::{BTreeSet, HashSet};
+
+use urifs_api::Action;
+use urifs_policy::Follow;
+use urifs_scheme::{Access, Cause, Change, Channel, Content, Entry, Kind, Problem, Result};
+
+use super::{Transfer, is_same};
+use crate::{
+    Session,
+    change::{
+        plan::{Plan, Revision},
+        tree::Tree,
+    },
+    uri::Target,
+};
+
+impl Transfer<'_> {
+    pub(super) fn entries(&self, plan: &mut Plan, renames: bool) -> Result<()> {
+        let Self { session, from, to, moves, .. } = self;
+        let (source, found) = (session.require(from)?, session.prepare(to)?);
+        if found.as_ref().is_some_and(|found| is_same((from, &source), (to, found)))
+            || self.is_link_onto_its_target(&source, found.as_ref())
+        {
+            return self.leave_alone(plan, &source.kind);
+        }
+        self.check_outside_source(to)?;
+        if renames && found.as_ref().is_none_or(|found| found.kind != Kind::Folder) {
+            return self.rename(plan, &source, found.as_ref());
+        }
+
+        let tree = session.tree(from, &source)?;
+        if *moves {
+            session.check_removal(from, &tree)?;
+        }
+        plan.moved = *moves;
+        let mut dropped = BTreeSet::new();
+        let mut action =
+            plan.put(to, found.as_ref(), self.carried(from, &source, &mut dropped)?, || {
+                self.may_overwrite(to)
+            })?;
+        if source.kind == Kind::Folder
+            && self.fill(plan, &tree, action == Action::Created, &mut dropped)?
+            && action == Action::Unchanged
+        {
+            action = Action::Changed;
+        }
+        let entry = plan.report_whole(to, action, &source.kind);
+        entry.below = (source.kind == Kind::Folder).then_some(tree.len());
+        entry.dropped_channels = dropped.into_iter().collect();
+        if *moves {
+            plan.at_source = true;
+            plan.remove(from, &source, &tree)?;
+        }
+        Ok(())
+    }
+
+    /// Moving a link onto what it leads to would leave only the link, leading to itself.
+    fn is_link_onto_its_target(&self, source: &Entry, found: Option<&Entry>) -> bool {
+        let Self { session, from, to, .. } = self;
+        let followed = |target: &Target| {
+            let target =
+                session.resolve_address(&target.scheme, target.real.clone(), Follow::All).ok()?;
+            session.prepare(&target).ok()?.map(|entry| (target, entry))
+        };
+        [Some(source), found]
+            .into_iter()
+            .flatten()
+            .any(|entry| matches!(entry.kind, Kind::Link { .. }))
+            && followed(from)
+                .zip(followed(to))
+                .is_some_and(|(one, other)| is_same((&one.0, &one.1), (&other.0, &other.1)))
+    }
+
+    fn check_outside_source(&self, target: &Target) -> Result<()> {
+        let (from, session) = (&self.from, self.session);
+        if from.real.shares_authority(&target.real)
+            && target.real.path.below(&from.real.path).is_some_and(|rest| !rest.is_empty())
+        {
+            let (from, to) = (session.name(&from.shown), session.name(&target.shown));
+            return Err(Cause::IntoItself.because(format!(
+                "{to} is inside {from}, which cannot go into itself; choose another `to`."
+            )));
+        }
+        Ok(())
+    }
+
+    fn rename(&self, plan: &mut Plan, source: &Entry, found: Option<&Entry>) -> Result<()> {
+        let Self { session, from, to, .. } = self;
+        // A caller that may touch everything needs no list of what it moves.
+        let tree = if session.caller().is_confined() && from.scheme.is_local() {
+            session.tree(from, source)?
+        } else {
+            Tree::new()
+        };
+        session.check_removal(from, &tree)?;
+        session.check_removal(to, &Tree::new())?;
+        tree.iter()
+            .try_for_each(|(path, _)| session.check(&self.counterpart(path), Access::Write))?;
+        let mut action = Action::Created;
+        if let Some(found) = found {
+            plan.check_kinds(to, found, source)?;
+            action = Action::Unchanged;
+            if self.request.overwrite || !session.holds(to, found, source)? {
+                self.may_overwrite(to)?;
+                plan.check_mode(to, Some(found))?;
+                action = Action::Changed;
+            }
+        }
+        plan.describe(|session| {
+            format!("rename {} to {}", session.name(&from.shown), session.name(&to.shown))
+        });
+        let change = Change::Rename {
+            path: from.real.path.clone(),
+            expected: source.version.clone(),
+            to: to.real.path.clone(),
+            replaces: found.map(|found| found.version.clone()),
+        };
+        plan.add(from, Some(source), change, None)?;
+        plan.report_whole(to, action, &source.kind);
+        plan.report(from, Action::Removed, Revision::None);
+        Ok(())
+    }
+
+    /// Where a real path below the source goes.
+    fn counterpart(&self, path: &urifs_scheme::EntryPath) -> Target {
+        self.to.join(path.below(&self.from.real.path).unwrap_or_default())
+    }
+
+    /// Plans all that goes below the destination, and says whether that changes anything.
+    fn fill(
+        &self,
+        plan: &mut Plan,
+        tree: &Tree,
+        is_new: bool,
+        dropped: &mut BTreeSet<String>,
+    ) -> Result<bool> {
+        let Self { session, from, to, .. } = self;
+        let (mut new_folders, mut old_folders, mut changes) =
+            (HashSet::new(), vec![to.clone()], false);
+        for (path, source) in tree {
+            session.check_cancelled()?;
+            let target = self.counterpart(path);
+            self.check_outside_source(&target)?;
+            session.check(&target, Access::Read)?;
+            let found = if is_new || new_folders.contains(&path.join("..")) {
+                None
+            } else {
+                session.prepare(&target)?
+            };
+            let carried = self.carried(&from.descendant(path), source, dropped)?;
+            let action = plan.put(&target, found.as_ref(), carried, || self.may_overwrite(to))?;
+            changes |= action != Action::Unchanged;
+            match (&source.kind, action) {
+                (Kind::Folder, Action::Created) => drop(new_folders.insert(path)),
+                (Kind::Folder, _) => old_folders.push(target),
+                _ => {}
+            }
+        }
+        if !is_new && !self.request.overwrite {
+            let mut counts = old_folders.iter().map(|folder| {
+                session.children(folder, false, false).map(|children| children.len())
+            });
+            if changes
+                || counts.try_fold(0, |sum, count| count.map(|count| sum + count))? != tree.len()
+            {
+                self.may_overwrite(to)?;
+            }
+        }
+        Ok(changes)
+    }
+
+    /// The source as the destination's scheme is to have it. The channel that `from` names becomes
+    /// the one that `to` names, and if both are the defaults, the others keep their names.
+    fn carried(
+        &self,
+        from: &Target,
+        source: &Entry,
+        dropped: &mut BTreeSet<String>,
+    ) -> Result<Entry> {
+        let (session, to) = (self.session, &self.to);
+        let mut carried =
+            Entry { kind: source.kind.clone(), attributes: source.attributes, ..Entry::default() };
+        if source.kind != Kind::Entry {
+            return Ok(carried);
+        }
+        // A listing need not name an entry's channels.
+        let prepared = source.channels.is_empty().then(|| session.require(from)).transpose()?;
+        let source = prepared.as_ref().unwrap_or(source);
+        session.channel(from, source)?;
+        for channel in &source.channels {
+            let name = if channel.name == from.channel() {
+                to.channel()
+            } else if from.real.channel.is_some() {
+                continue;
+            } else if to.real.channel.is_none()
+                && channel.name != to.channel()
+                && to.manifest().channels.contains_key(&*channel.name)
+            {
+                &channel.name
+            } else if self.moves {
+                let (from, to) = (session.name(&from.shown), session.name(&to.shown));
+                return Err(Cause::ChannelLoss.because(format!(
+                    "{to} cannot hold the channel `{}` of {from}; COPY it instead.",
+                    channel.name
+                )));
+            } else {
+                dropped.insert(channel.name.to_string());
+                continue;
+            };
+            let content = match &channel.content {
+                Content::Unprepared => prepared_later(session, from, source, channel),
+                content => content.clone(),
+            };
+            carried.channels.push(Channel {
+                name: name.to_owned().into(),
+                mimetype: channel.mimetype.clone(),
+                content,
+            });
+        }
+        Ok(carried)
+    }
+}
+
+/// Content that is prepared when its turn comes, so that a tree is never open or in memory at once.
+fn prepared_later(session: &Session, from: &Target, listed: &Entry, channel: &Channel) -> Content {
+    let (session, from, version, name) =
+        (session.clone(), from.clone(), listed.version.clone(), channel.name.clone());
+    Content::deferred(move || {
+        let entry = session
+            .prepare(&from)?
+            .filter(|entry| version.0.is_empty() || entry.version == version);
+        let channel = entry.as_ref().and_then(|entry| entry.channel(&name));
+        channel.ok_or_else(|| Problem::changed(session.name(&from.shown)))?.content.open()
+    })
+}

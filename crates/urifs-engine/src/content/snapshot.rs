@@ -1,0 +1,240 @@
+//! One channel of one entry at one moment.
+
+use std::{borrow::Cow, io, ops::ControlFlow};
+
+use urifs_api::near_names;
+use urifs_scheme::{Bytes, Cause, Channel, Entry, Kind, Problem, Reader, Result};
+use urifs_text::{Breaks, Budget, Cursor, Extent, Position, Region, Rev, Selection, Text};
+
+use super::{LARGE, Pieces, Survey};
+use crate::{Session, entries, revisions::Stamp, uri::Target};
+
+pub(crate) enum Body {
+    Held { bytes: Bytes, hash: [u8; 32] },
+    Large { size: u64 },
+}
+
+pub(crate) struct Snapshot<'a> {
+    pub session: &'a Session,
+    pub target: &'a Target,
+    pub entry: Entry,
+    pub channel: Channel,
+    pub reader: Reader,
+    pub body: Body,
+    pub rev: Rev,
+    /// Taken before the entry was prepared.
+    pub stamp: Stamp,
+}
+
+/// A channel that is text.
+pub(crate) enum Document<'a> {
+    Held(Text<'a>),
+    Large(Survey),
+}
+
+impl Document<'_> {
+    pub fn extent(&self) -> Extent {
+        match self {
+            Self::Held(text) => text.lines.extent(),
+            Self::Large(survey) => survey.extent,
+        }
+    }
+
+    pub fn breaks(&self) -> Breaks {
+        match self {
+            Self::Held(text) => text.lines.breaks(),
+            Self::Large(survey) => survey.breaks,
+        }
+    }
+}
+
+impl Session {
+    /// The channel that the target names, in what was found there.
+    pub(crate) fn channel<'e>(&self, target: &Target, entry: &'e Entry) -> Result<&'e Channel> {
+        let name = || self.name(&target.shown);
+        match entry.kind {
+            Kind::Entry => entry.channel(target.channel()).ok_or_else(|| {
+                let known: Vec<_> = entry.channels.iter().map(|channel| &*channel.name).collect();
+                let detail = format!(
+                    "{} has no channel `{}`, only: {}.",
+                    name(),
+                    target.channel(),
+                    known.join(", ")
+                );
+                Cause::NoChannel.because(detail).with("near", near_names(target.channel(), known))
+            }),
+            Kind::Folder => {
+                Err(Cause::WrongKind
+                    .because(format!("{} is a folder; name an entry in it.", name())))
+            }
+            Kind::Special => Err(Cause::WrongKind.because(format!(
+                "{} is a FIFO, a socket or a device, which is never opened.",
+                name()
+            ))),
+            // Links were followed a moment ago.
+            Kind::Link { .. } => Err(Problem::changed(name())),
+        }
+    }
+
+    pub(crate) fn snapshot<'a>(&'a self, target: &'a Target) -> Result<Snapshot<'a>> {
+        let stamp = self.engine.revisions.stamp();
+        self.snapshot_of(target, self.require(target)?, stamp)
+    }
+
+    pub(crate) fn snapshot_of<'a>(
+        &'a self,
+        target: &'a Target,
+        entry: Entry,
+        stamp: Stamp,
+    ) -> Result<Snapshot<'a>> {
+        let channel = self.channel(target, &entry)?.clone();
+        let reader = channel.content.open()?;
+        let size = reader.size().map_err(self.unreadable(target))?;
+        let bytes = (size <= LARGE)
+            .then(|| reader.range(0..LARGE + 1))
+            .transpose()
+            .map_err(self.unreadable(target))?;
+        let (body, rev) = match bytes {
+            Some(bytes) if bytes.len() as u64 <= LARGE => {
+                let hash = blake3::hash(&bytes).into();
+                (Body::Held { bytes, hash }, Rev::from_hash(&hash))
+            }
+            Some(_) if reader.size().is_ok_and(|size| size <= LARGE) => {
+                let name = self.name(&target.shown);
+                return Err(Cause::TooLarge.because(format!(
+                    "{name} gives over 32 MiB without stating its size; read it with `cat`."
+                )));
+            }
+            Some(_) => return Err(Problem::changed(self.name(&target.shown))),
+            None => (Body::Large { size }, Rev::of(entry.version.0.as_bytes())),
+        };
+        Ok(Snapshot { session: self, target, entry, channel, reader, body, rev, stamp })
+    }
+
+    pub(crate) fn unreadable<'a>(
+        &'a self,
+        target: &'a Target,
+    ) -> impl Fn(io::Error) -> Problem + 'a {
+        move |error| Problem::io(format_args!("read {}", self.name(&target.shown)), error)
+    }
+}
+
+impl Snapshot<'_> {
+    pub fn name(&self) -> String {
+        self.session.name(&self.target.shown)
+    }
+
+    pub fn size(&self) -> u64 {
+        match &self.body {
+            Body::Held { bytes, .. } => bytes.len() as u64,
+            Body::Large { size } => *size,
+        }
+    }
+
+    /// The revision, if the scheme publishes them.
+    pub fn published_rev(&self) -> Option<Rev> {
+        self.target.manifest().has_anchors().then_some(self.rev)
+    }
+
+    pub fn charset(&self) -> Option<&str> {
+        entries::charset(self.target.manifest(), &self.channel)
+    }
+
+    pub fn mimetype(&self) -> Cow<'static, str> {
+        entries::mimetype(self.target.manifest(), &self.target.shown.path, &self.channel)
+    }
+
+    pub fn unreadable(&self) -> impl Fn(io::Error) -> Problem {
+        self.session.unreadable(self.target)
+    }
+
+    /// `None` if the channel is binary or large.
+    pub fn held_text(&self) -> Option<Text<'_>> {
+        match &self.body {
+            Body::Held { bytes, .. } => Text::decode(bytes, self.charset()),
+            Body::Large { .. } => None,
+        }
+    }
+
+    /// `None` if the channel is binary.
+    pub fn document(&self) -> Result<Option<Document<'_>>> {
+        Ok(match &self.body {
+            Body::Held { .. } => self.held_text().map(Document::Held),
+            Body::Large { size } => Survey::take(self.session, &self.reader, *size, self.charset())
+                .map_err(self.unreadable())?
+                .map(Document::Large),
+        })
+    }
+
+    /// The document of a channel that an operation needs to be text.
+    pub fn text(&self) -> Result<Document<'_>> {
+        self.document()?.ok_or_else(|| {
+            Cause::WrongKind.because(format!(
+                "{} is binary, so it has no lines; copy or replace it whole.",
+                self.name()
+            ))
+        })
+    }
+
+    /// Lets anchors of this revision be mapped after it has changed.
+    pub fn remember(&self, document: &Document) {
+        if let (Document::Held(text), Some(rev)) = (document, self.published_rev()) {
+            self.session.engine.revisions.remember(&self.target.real, rev, self.stamp, &text.lines);
+        }
+    }
+
+    /// Hands the text of a region to `take` in pieces, and says where it ended.
+    pub fn select(
+        &self,
+        document: &Document,
+        region: Region,
+        mut take: impl FnMut(&str) -> Result<ControlFlow<()>>,
+    ) -> Result<Position> {
+        let out_of_range =
+            |error| self.out_of_range(region, &error, document.extent().lines, "line");
+        let from = |line| {
+            Selection::new(Cursor::new(document.breaks(), Position::line_start(line)), region)
+        };
+        let selection = match document {
+            Document::Held(text) => {
+                let mut selection = from(1);
+                let _ = take(selection.feed(text.as_str()).map_err(out_of_range)?)?;
+                selection
+            }
+            Document::Large(survey) => {
+                let ((line, bytes), mut buffer) =
+                    (survey.around(region.start.line, region.end.line), Vec::new());
+                let (mut selection, mut pieces) =
+                    (from(line), Pieces::new(&self.reader, survey.encoding, bytes, &mut buffer));
+                while let Some(piece) = pieces.next().map_err(self.unreadable())? {
+                    let text = survey.encoding.decode(piece.bytes);
+                    if take(selection.feed(&text).map_err(out_of_range)?)?.is_break()
+                        || selection.is_done()
+                    {
+                        break;
+                    }
+                }
+                selection
+            }
+        };
+        selection.finish().map_err(out_of_range)
+    }
+
+    /// As much of a region as fits a budget, and whether that is all of it.
+    pub fn select_within(
+        &self,
+        document: &Document,
+        region: Region,
+        budget: Budget,
+    ) -> Result<(String, bool)> {
+        let (mut text, enough) = (String::new(), budget.bytes + 8);
+        self.select(document, region, |piece| {
+            text.push_str(&piece[..piece.ceil_char_boundary(enough - text.len())]);
+            Ok(if text.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        let fitting = budget.fit(&text, document.breaks(), region.start.line);
+        let is_whole = fitting == text.len();
+        text.truncate(fitting);
+        Ok((text, is_whole))
+    }
+}

@@ -1,0 +1,117 @@
+//! The entries that a FIND over a folder covers, in path order, and the count of what it leaves out.
+
+use urifs_api::{Failure, Skipped};
+use urifs_scheme::{Cause, Entry, EntryPath, Kind, Problem, Result};
+
+use super::glob::{Exclusions, PathGlob, Positions};
+use crate::{Session, uri::Target, walk::Walk};
+
+/// How many failures `skipped` names.
+const NAMED: usize = 10;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub skipped: Skipped,
+}
+
+impl Tally {
+    pub fn fail(&mut self, uri: String, problem: &Problem) {
+        self.skipped.unreadable += 1;
+        if self.skipped.failed.len() < NAMED {
+            self.skipped
+                .failed
+                .push(Failure { uri, detail: urifs_api::clip(&problem.detail, 0, 400).into() });
+        }
+    }
+
+    pub fn merge(&mut self, Self { skipped: other }: Self) {
+        let own = &mut self.skipped;
+        own.ignored += other.ignored;
+        own.links += other.links;
+        own.binary += other.binary;
+        own.denied += other.denied;
+        own.unreadable += other.unreadable;
+        own.failed.extend(other.failed);
+    }
+
+    pub fn finish(mut self) -> Skipped {
+        self.skipped.failed.sort_by(|a, b| a.uri.cmp(&b.uri));
+        self.skipped.failed.truncate(NAMED);
+        self.skipped
+    }
+}
+
+pub(super) struct Candidates<'a> {
+    session: &'a Session,
+    base: &'a Target,
+    glob: &'a PathGlob,
+    exclusions: &'a Exclusions,
+    /// Only entries that can be searched are wanted.
+    searching: bool,
+    walk: Walk<'a, Positions>,
+    pub tally: Tally,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(
+        session: &'a Session,
+        base: &'a Target,
+        glob: &'a PathGlob,
+        exclusions: &'a Exclusions,
+        ignore_rules: bool,
+        searching: bool,
+    ) -> Result<Self> {
+        let mut walk = Walk::new(session, base, ignore_rules, false);
+        walk.enter(None, |children| glob.inside(&glob.start(), children))?;
+        Ok(Self { session, base, glob, exclusions, searching, walk, tally: Tally::default() })
+    }
+
+    /// The next one, with its real path.
+    pub fn next(&mut self) -> Result<Option<(EntryPath, Entry)>> {
+        let Self { session, base, glob, searching, .. } = *self;
+        while let Some((path, mut child, positions)) = self.walk.next() {
+            let leads_on =
+                matches!(child.entry.kind, Kind::Folder | Kind::Link { to_folder: true, .. });
+            let mut below = Vec::new();
+            let matched = glob.advance(positions, &child.name, leads_on.then_some(&mut below));
+            if searching && matched && leads_on && glob.takes_folders {
+                return Err(Cause::BadUri.because(
+                    "A glob that ends in `/` lists folders; to search in them, end it in `/**`.",
+                ));
+            }
+            let taken = matched && if leads_on { glob.takes_folders } else { glob.takes_entries };
+            if !taken && below.is_empty() {
+                continue;
+            } else if child.ignored || self.exclusions.exclude(session, base, &path) {
+                self.tally.skipped.ignored += 1;
+                continue;
+            } else if !session.admits(base, &path) {
+                self.tally.skipped.denied += 1;
+                continue;
+            }
+            let entry = std::mem::take(&mut child.entry);
+            match entry.kind {
+                Kind::Folder if !below.is_empty() => match self
+                    .walk
+                    .enter(Some((&path, child)), |children| glob.inside(&below, children))
+                {
+                    Err(problem) if problem.cause == Cause::Cancelled => return Err(problem),
+                    // What has gone since it was listed is not left out.
+                    Err(problem) if problem.cause != Cause::NoEntry => {
+                        self.tally.fail(base.descendant(&path).shown.to_string(), &problem)
+                    }
+                    _ => {}
+                },
+                Kind::Link { .. } if searching || !below.is_empty() => {
+                    self.tally.skipped.links += 1
+                }
+                Kind::Special if searching => self.tally.skipped.binary += 1,
+                _ => {}
+            }
+            if taken && (!searching || entry.kind == Kind::Entry) {
+                return Ok(Some((path, entry)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,111 @@
+//! Searches a folder on all cores, and hands on what is found in path order.
+//!
+//! Workers take turns at the walk. Each takes a batch, queues a channel for that batch's findings,
+//! and searches it while the others walk on. The calling thread drains the channels in their order.
+//! Both kinds of queue are bounded, so a slow reader slows the search and memory stays flat.
+
+use std::thread;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use parking_lot::Mutex;
+use urifs_scheme::{Cause, Entry, EntryPath, Result};
+
+use super::{
+    candidates::Candidates,
+    scan::{Finding, Scanner},
+};
+
+const BATCH: usize = 128;
+/// A batch may keep each of its folders open.
+const BATCH_FOLDERS: usize = 16;
+/// How many batches the workers may be ahead, as they are while one searches a large entry.
+const AHEAD: usize = 96;
+/// Findings are passed on in parcels of about this many bytes.
+const PARCEL: usize = 128 << 10;
+
+type Parcel = Result<Vec<Finding>>;
+
+pub(super) fn search(
+    candidates: &mut Candidates,
+    scanner: &Scanner,
+    take: &mut dyn FnMut(Finding) -> Result<()>,
+) -> Result<()> {
+    let candidates = Mutex::new(candidates);
+    // One more than there are cores, which runs while another waits for its turn at the walk.
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(16) + 1;
+    thread::scope(|scope| {
+        let (queue, batches) = bounded::<Receiver<Parcel>>(AHEAD);
+        for _ in 0..workers {
+            let (candidates, queue) = (&candidates, queue.clone());
+            scope.spawn(move || work(candidates, &queue, scanner.fresh()));
+        }
+        drop(queue);
+        let outcome = batches
+            .iter()
+            .flatten()
+            .try_for_each(|parcel| parcel?.into_iter().try_for_each(&mut *take));
+        // Each queued channel is dropped, which wakes a worker that waits to send into it.
+        scanner.abandon();
+        batches.iter().for_each(drop);
+        outcome
+    })
+}
+
+fn work(
+    candidates: &Mutex<&mut Candidates>,
+    queue: &Sender<Receiver<Parcel>>,
+    mut scanner: Scanner,
+) {
+    while !scanner.is_abandoned() {
+        let (parcels, receiver) = bounded(2);
+        let batch = {
+            let mut candidates = candidates.lock();
+            let batch = next_batch(&mut candidates);
+            if batch.as_ref().is_ok_and(Vec::is_empty) || queue.send(receiver).is_err() {
+                return;
+            }
+            batch
+        };
+        let parcel = batch.and_then(|batch| search_batch(batch, &mut scanner, &parcels));
+        let failed = parcel.is_err();
+        if !parcel.as_ref().is_ok_and(Vec::is_empty) && parcels.send(parcel).is_err() || failed {
+            return;
+        }
+    }
+}
+
+fn next_batch(candidates: &mut Candidates) -> Result<Vec<(EntryPath, Entry)>> {
+    let folder = |path: &EntryPath| path.as_bytes().len() - path.name().len();
+    let (mut batch, mut folders) = (Vec::<(EntryPath, Entry)>::with_capacity(BATCH), 0);
+    while batch.len() < BATCH && folders < BATCH_FOLDERS {
+        let Some((path, entry)) = candidates.next()? else { break };
+        let same = batch.last().is_some_and(|(last, _)| {
+            last.as_bytes()[..folder(last)] == path.as_bytes()[..folder(&path)]
+        });
+        folders += usize::from(!same);
+        batch.push((path, entry));
+    }
+    Ok(batch)
+}
+
+/// Sends full parcels, and gives the last.
+fn search_batch(
+    batch: Vec<(EntryPath, Entry)>,
+    scanner: &mut Scanner,
+    parcels: &Sender<Parcel>,
+) -> Parcel {
+    let (mut parcel, mut weight) = (Vec::new(), 0);
+    for (path, entry) in batch {
+        scanner.scan_listed(&path, &entry, &mut |finding| {
+            weight += finding.weight();
+            parcel.push(finding);
+            if weight >= PARCEL {
+                weight = 0;
+                let sent = parcels.send(Ok(std::mem::take(&mut parcel)));
+                sent.map_err(|_| Cause::Cancelled.because("The search was abandoned."))?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(parcel)
+}

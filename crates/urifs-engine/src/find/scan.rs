@@ -1,0 +1,265 @@
+//! Searches one entry.
+
+use std::{
+    borrow::Cow,
+    io,
+    ops::ControlFlow,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use urifs_match::Pattern;
+use urifs_scheme::{Cause, Channel, Content, Entry, EntryPath, Problem, Reader, Result};
+use urifs_text::{Breaks, Census, Encoding, Rev, Text};
+
+use super::{
+    pager::Wanted,
+    rows::{Collector, Rows},
+};
+use crate::{
+    Session,
+    content::{Document, LARGE, MOST_HELD, Pieces, Survey},
+    entries,
+    uri::Target,
+};
+
+pub(super) enum Finding {
+    Rows(Rows),
+    /// Rows that are only counted, as they are on no page that was asked for.
+    Passed(u64),
+    Binary,
+    Failed(String, Problem),
+}
+
+impl Finding {
+    /// Roughly the memory that it takes.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.weight(),
+            _ => size_of::<Self>(),
+        }
+    }
+}
+
+pub(super) type Take<'t> = &'t mut dyn FnMut(Finding) -> Result<()>;
+
+/// What a first pass over an entry, which never holds more than a piece of it, has shown.
+enum Glance {
+    /// It is this long, and in the buffer.
+    Whole(usize),
+    Binary,
+    Nothing,
+    /// It must be decoded whole. If it is UTF-8, nothing matches before this offset.
+    Maybe(u64),
+}
+
+pub(super) struct Scanner<'a> {
+    pub session: &'a Session,
+    pub base: &'a Target,
+    /// The index of `base` among the request's targets.
+    pub target: usize,
+    pub pattern: Pattern,
+    pub wanted: &'a Wanted,
+    abandoned: Arc<AtomicBool>,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(
+        session: &'a Session,
+        base: &'a Target,
+        target: usize,
+        pattern: Pattern,
+        wanted: &'a Wanted,
+    ) -> Self {
+        Self {
+            session,
+            base,
+            target,
+            pattern,
+            wanted,
+            abandoned: Arc::default(),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Another scanner for the same search.
+    pub fn fresh(&self) -> Self {
+        Self {
+            abandoned: self.abandoned.clone(),
+            ..Self::new(self.session, self.base, self.target, self.pattern.clone(), self.wanted)
+        }
+    }
+
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
+    }
+
+    /// Searches an entry of a listing. What goes wrong with it is a finding, not the end of the search.
+    pub fn scan_listed(&mut self, path: &EntryPath, entry: &Entry, take: Take) -> Result<()> {
+        self.session.check_cancelled()?;
+        let outcome = match entry.channel(self.base.channel()) {
+            Some(channel) if !matches!(channel.content, Content::Unprepared) => {
+                self.scan(path, channel, take)
+            }
+            None if !entry.channels.is_empty() => Ok(()),
+            _ => self.scan_prepared(path, take),
+        };
+        match outcome {
+            Err(problem) if problem.cause == Cause::Cancelled => Err(problem),
+            // What has gone since it was listed is not left out.
+            Err(problem) if problem.cause != Cause::NoEntry => {
+                take(Finding::Failed(self.base.descendant(path).shown.to_string(), problem))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn scan(&mut self, path: &EntryPath, channel: &Channel, take: Take) -> Result<()> {
+        let (stamp, reader) = (self.session.engine.revisions.stamp(), channel.content.open()?);
+        let (session, base) = (self.session, self.base);
+        let unreadable = |error| session.unreadable(&base.descendant(path))(error);
+        let charset = entries::charset(base.manifest(), channel);
+        let (length, clear) = match self.glance(&reader, charset).map_err(unreadable)? {
+            Glance::Whole(length) => (length, 0),
+            Glance::Binary => return take(Finding::Binary),
+            Glance::Nothing => return Ok(()),
+            Glance::Maybe(clear) => match self.load(&reader).map_err(unreadable)? {
+                Some(length) => (length, clear as usize),
+                None => return self.scan_prepared(path, take),
+            },
+        };
+        let Some(text) = Text::decode(&self.buffer[..length], charset) else {
+            return take(Finding::Binary);
+        };
+        let on_line_start = clear > 0
+            && text.is_verbatim()
+            && text.bytes().len() == text.body().len()
+            && text.body().get(clear - 1) == Some(&b'\n');
+        let mut collector = Collector::new(self, path, stamp, Some(&text), None, take);
+        collector.search(
+            text.as_str(),
+            text.lines.breaks(),
+            1,
+            if on_line_start { clear } else { 0 }..text.as_str().len(),
+        )?;
+        collector.finish()
+    }
+
+    fn glance(&mut self, reader: &Reader, charset: Option<&str>) -> io::Result<Glance> {
+        let mut pieces = Pieces::new(reader, Encoding::UTF_8, 0..u64::MAX, &mut self.buffer);
+        while let Some(piece) = pieces.next()? {
+            if piece.offset == 0 && piece.is_last {
+                return Ok(Glance::Whole(piece.bytes.len()));
+            } else if piece.offset == 0 {
+                match Encoding::choose(piece.seen, charset, || io::Result::Ok(Census::default()))? {
+                    None => return Ok(Glance::Binary),
+                    Some(plain)
+                        if plain == (Encoding::UTF_8, 0) && !self.pattern.crosses_lines() => {}
+                    Some(_) => return Ok(Glance::Maybe(0)),
+                }
+            }
+            self.session.check_cancelled()?;
+            let clear = (piece.is_last || piece.bytes.ends_with(b"\n"))
+                && matches!(Encoding::UTF_8.decode(piece.bytes), Cow::Borrowed(text)
+                    if self.pattern.search(text, Breaks::Lf, |_| ControlFlow::Break(())).is_continue());
+            if !clear {
+                return Ok(Glance::Maybe(piece.offset));
+            }
+        }
+        Ok(Glance::Nothing)
+    }
+
+    /// Reads an entry into the buffer and says how long it is, unless it is large or growing.
+    fn load(&mut self, reader: &Reader) -> io::Result<Option<usize>> {
+        let size = reader.size()?;
+        if size > LARGE {
+            return Ok(None);
+        }
+        let room = size as usize + 1;
+        if self.buffer.len() < room {
+            self.buffer = vec![0; room];
+        }
+        Ok(Some(reader.fill(&mut self.buffer[..room], 0)?).filter(|length| *length < room))
+    }
+
+    fn scan_prepared(&mut self, path: &EntryPath, take: Take) -> Result<()> {
+        let target = self.base.descendant(path);
+        let snapshot = self.session.snapshot(&target)?;
+        match snapshot.document()? {
+            None => take(Finding::Binary),
+            Some(Document::Held(text)) => {
+                let mut collector = Collector::new(
+                    self,
+                    path,
+                    snapshot.stamp,
+                    Some(&text),
+                    Some(snapshot.rev),
+                    take,
+                );
+                collector.search(text.as_str(), text.lines.breaks(), 1, 0..text.as_str().len())?;
+                collector.finish()
+            }
+            Some(Document::Large(survey)) => self
+                .stream(path, &snapshot.reader, &survey, snapshot.rev, take)
+                .map_err(snapshot.unreadable()),
+        }
+    }
+
+    /// Searches a large entry through a window that holds whole lines, with context on both sides.
+    fn stream(
+        &self,
+        path: &EntryPath,
+        reader: &Reader,
+        survey: &Survey,
+        rev: Rev,
+        take: Take,
+    ) -> io::Result<()> {
+        let (breaks, context) = (survey.breaks, self.wanted.context);
+        let back = |window: &str, from, lines| {
+            (0..lines).fold(from, |at: usize, _| breaks.line_start(window, at.saturating_sub(1)))
+        };
+        let mut collector = Collector::new(
+            self,
+            path,
+            self.session.engine.revisions.stamp(),
+            None,
+            Some(rev),
+            take,
+        );
+        let (mut window, mut first_line, mut searched, mut buffer) =
+            (String::new(), 1, 0, Vec::new());
+        let mut pieces = Pieces::new(reader, survey.encoding, survey.body.clone(), &mut buffer);
+        while let Some(piece) = pieces.next()?.filter(|_| !collector.is_done()) {
+            self.session.check_cancelled()?;
+            let text = survey.encoding.decode(piece.bytes);
+            window.push_str(&text);
+            if window.len() as u64 > MOST_HELD {
+                return Err(Cause::TooLarge.because("A line, or a search across lines, is limited to 1 GiB; search within lines.").into());
+            } else if !piece.is_last
+                && (self.pattern.crosses_lines() || breaks.line_start(&text, text.len()) == 0)
+            {
+                continue;
+            }
+            let end = if piece.is_last {
+                window.len()
+            } else {
+                back(&window, breaks.line_start(&window, window.len()), context)
+            };
+            if end > searched {
+                collector.search(&window, breaks, first_line, searched..end)?;
+                let kept = back(&window, end, context);
+                first_line += breaks.count(&window.as_bytes()[..kept]);
+                window.drain(..kept);
+                searched = end - kept;
+            }
+        }
+        Ok(collector.finish()?)
+    }
+}

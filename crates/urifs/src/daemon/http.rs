@@ -1,0 +1,136 @@
+//! The HTTP API on the daemon's socket.
+
+use std::sync::{Arc, OnceLock};
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{
+        ConnectInfo, Request, State,
+        connect_info::{Connected, IntoMakeServiceWithConnectInfo},
+    },
+    response::{IntoResponse, Response},
+    serve::IncomingStream,
+};
+use hyper::{Method, header};
+use serde_json::json;
+use tokio::net::UnixListener;
+use urifs_api::{Caller, Op};
+use urifs_scheme::{Cause, Result};
+
+use super::Daemon;
+use crate::{
+    log,
+    service::{Job, STORE},
+    system,
+    wire::{self, Build, Client},
+};
+
+/// Base64 makes this 768 MiB of content.
+pub const LARGEST_REQUEST: usize = 1 << 30;
+
+/// The process at the other end of a connection.
+#[derive(Clone)]
+pub(super) struct Peer {
+    pid: Option<i32>,
+    caller: Arc<OnceLock<Caller>>,
+}
+
+impl Connected<IncomingStream<'_, UnixListener>> for Peer {
+    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
+        Self {
+            pid: stream.io().peer_cred().ok().and_then(|peer| peer.pid()),
+            caller: Arc::default(),
+        }
+    }
+}
+
+pub(super) fn routes(daemon: Arc<Daemon>) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
+    Router::new().fallback(handle).with_state(daemon).into_make_service_with_connect_info()
+}
+
+async fn handle(
+    State(daemon): State<Arc<Daemon>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    request: Request,
+) -> Response {
+    let (path, headers) = (request.uri().path(), request.headers());
+    let build = wire::from_header::<Build>(headers, wire::BUILD).ok().flatten();
+    let client = wire::from_header::<Client>(headers, wire::CLIENT);
+    let same_sandbox = !matches!(&client, Ok(Some(client)) if client.sandbox != daemon.sandbox);
+    if path == "/v1/stop" && request.method() == Method::POST {
+        daemon.leave();
+        return status(&daemon);
+    } else if same_sandbox && build.is_some_and(|build| build > wire::THIS.1) {
+        daemon.leave();
+        return wire::REPLACE_ME.into_response();
+    } else if path == "/v1/status" || path == "/healthz" {
+        return status(&daemon);
+    }
+    // A header that this daemon cannot read comes from an older command.
+    let Some(client) = client.ok().filter(|_| same_sandbox) else {
+        return wire::DO_IT_YOURSELF.into_response();
+    };
+    let (busy, view) = (daemon.busy(), client.as_ref().map(|client| client.view.clone()));
+    match job(&daemon, &peer, client, request).await {
+        Ok(job) => daemon.service.clone().answer(job, busy).await,
+        Err(problem) => daemon.service.refuse(view.as_ref(), &problem),
+    }
+}
+
+async fn job(
+    daemon: &Daemon,
+    peer: &Peer,
+    client: Option<Client>,
+    request: Request,
+) -> Result<Job> {
+    let (head, body) = request.into_parts();
+    let too_large =
+        || Cause::TooLarge.because("A request is at most 1 GiB; COPY moves content of any size.");
+    let declared = head
+        .headers
+        .get(header::CONTENT_LENGTH)
+        .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+    if declared.is_some_and(|length| length > LARGEST_REQUEST as u64) {
+        return Err(too_large());
+    }
+    let request = axum::body::to_bytes(body, LARGEST_REQUEST).await.map_err(|_| too_large())?;
+    let op: Op = head.uri.path().trim_start_matches("/v1/").parse()?;
+    if head.method != Method::POST {
+        return Err(Cause::Unsupported
+            .because(format!("Send the request as JSON with `POST /v1/{}`.", op.name())));
+    }
+    let service = &daemon.service;
+    let (home, view) = client
+        .map_or_else(|| (service.home.clone(), None), |client| (client.home, Some(client.view)));
+    if home.state != service.home.state {
+        let (theirs, ours) = (home.in_state(STORE), service.home.in_state(STORE));
+        return Err(Cause::OtherStore.because(format!(
+            "The daemon serves the store {}, not {}; `urifs stop` it, or use `--no-daemon` or another `URIFS_HOME`.",
+            ours.display(),
+            theirs.display()
+        )));
+    }
+    let own = || {
+        peer.caller
+            .get_or_init(|| system::peer(peer.pid, service.engine.registry.variables()))
+            .clone()
+    };
+    let caller = wire::from_header(&head.headers, wire::CALLER)?.unwrap_or_else(own);
+    Ok(Job { op, request, caller, home, view })
+}
+
+fn status(daemon: &Daemon) -> Response {
+    let home = &daemon.service.home;
+    let status = json!({
+        "status": 200,
+        "pid": std::process::id(),
+        "socket": daemon.socket.to_string_lossy(),
+        "version": wire::VERSION,
+        "store": home.in_state(STORE).to_string_lossy(),
+        "log": home.in_state(log::FILE).to_string_lossy(),
+        "uptime_seconds": daemon.started.elapsed().as_secs(),
+    });
+    ([(header::CONTENT_TYPE, "application/json")], Body::from(format!("{status}\n")))
+        .into_response()
+}

@@ -1,0 +1,190 @@
+//! A command's way to the engine: through the daemon, or in this process where that is asked for
+//! or where no daemon can act for it.
+
+mod launch;
+
+use std::{
+    error::Error,
+    io,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use axum::body::Body;
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::{Request, Response, client::conn::http1::SendRequest, header};
+use parking_lot::Mutex;
+use urifs_api::{Caller, Op};
+use urifs_scheme::{Cause, Problem, Result};
+
+use crate::{
+    home::Home,
+    service::{Job, Service},
+    system,
+    view::View,
+    wire::{self, Client, Ending},
+};
+
+/// How often a request is offered to daemons that turn out to be leaving.
+const OFFERS: usize = 8;
+
+type Connection = SendRequest<Full<Bytes>>;
+
+pub struct Link {
+    client: Client,
+    uses_daemon: AtomicBool,
+    idle: Mutex<Vec<Connection>>,
+    own: OnceLock<Result<Arc<Service>>>,
+}
+
+impl Link {
+    pub fn new(view: View, uses_daemon: bool) -> Result<Self> {
+        std::sync::LazyLock::force(&wire::THIS);
+        let client = Client { home: Home::from_environment()?, sandbox: system::sandbox(), view };
+        Ok(Self {
+            client,
+            uses_daemon: uses_daemon.into(),
+            idle: Mutex::default(),
+            own: OnceLock::new(),
+        })
+    }
+
+    /// Runs a request, and hands its output to `print` as it comes.
+    pub async fn call(
+        &self,
+        op: Op,
+        request: Bytes,
+        caller: &Caller,
+        mut print: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<Ending> {
+        let mut served = None;
+        if self.uses_daemon.load(Ordering::Relaxed) {
+            served = self
+                .offer(op.name(), request.clone(), Some(caller), op.is_read_only(), true)
+                .await?;
+        }
+        let (connection, response) =
+            match served.filter(|(_, response)| response.status() != wire::DO_IT_YOURSELF) {
+                Some((connection, response)) => (Some(connection), response),
+                None => {
+                    // For good, so that this process's anchors are all remembered in one place.
+                    self.uses_daemon.store(false, Ordering::Relaxed);
+                    let Client { home, view, .. } = &self.client;
+                    let service = self.own.get_or_init(|| Service::new(home.clone())).clone()?;
+                    let job = Job {
+                        op,
+                        request,
+                        caller: caller.clone(),
+                        home: home.clone(),
+                        view: Some(view.clone()),
+                    };
+                    (None, service.answer(job, ()).await)
+                }
+            };
+        let (mut ending, mut body) =
+            (Ending::from_fields(response.headers()), response.into_body());
+        while let Some(Ok(frame)) = body.frame().await {
+            match frame.data_ref() {
+                Some(data) => print(data)?,
+                None => ending = frame.trailers_ref().and_then(Ending::from_fields),
+            }
+        }
+        let ending = ending.filter(|_| hyper::body::Body::size_hint(&body).lower() == 0);
+        self.idle.lock().extend(connection);
+        ending.ok_or_else(|| {
+            Cause::Failed.because("The daemon ended before the result was complete; try again.")
+        })
+    }
+
+    /// The daemon's answer to `status` or `stop`; `None` if there is no daemon and none is to start.
+    pub async fn control(&self, what: &str, starts: bool) -> Result<Option<serde_json::Value>> {
+        let Some((_connection, response)) =
+            self.offer(what, Bytes::new(), None, true, starts).await?
+        else {
+            return Ok(None);
+        };
+        let body = response
+            .into_body()
+            .collect()
+            .await
+            .ok()
+            .and_then(|body| serde_json::from_slice(&body.to_bytes()).ok());
+        body.map(Some).ok_or_else(|| Cause::Failed.because("The daemon's answer is not JSON."))
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.client.home
+    }
+
+    /// Sends a request until a daemon takes it. `None` means that there is none.
+    async fn offer(
+        &self,
+        what: &str,
+        body: Bytes,
+        caller: Option<&Caller>,
+        repeatable: bool,
+        starts: bool,
+    ) -> Result<Option<(Connection, Response<Body>)>> {
+        let mut failure = "it kept leaving".to_owned();
+        for _ in 0..OFFERS {
+            let idle = self.idle.lock().pop();
+            let mut connection = match idle {
+                Some(connection) => connection,
+                None => match launch::connect(&self.client.home, starts).await {
+                    Some(connection) => connection,
+                    None => return Ok(None),
+                },
+            };
+            if connection.ready().await.is_err() {
+                self.idle.lock().clear();
+                continue;
+            }
+            match connection.try_send_request(self.request(what, body.clone(), caller)?).await {
+                Ok(response) if response.status() == wire::REPLACE_ME => {}
+                Ok(response) => return Ok(Some((connection, response.map(Body::new)))),
+                Err(error)
+                    if repeatable || error.message().is_some() || was_unread(error.error()) =>
+                {
+                    failure = error.error().to_string()
+                }
+                Err(_) => {
+                    return Err(Cause::Failed.because("The daemon ended during this change, which may have landed; READ before trying again."));
+                }
+            }
+        }
+        Err(Cause::Failed
+            .because(format!("No daemon took the request ({failure}); try `--no-daemon`.")))
+    }
+
+    fn request(
+        &self,
+        what: &str,
+        body: Bytes,
+        caller: Option<&Caller>,
+    ) -> Result<Request<Full<Bytes>>> {
+        let mut request = Request::post(format!("/v1/{what}"))
+            .header(header::HOST, "urifs")
+            .header(header::TE, "trailers")
+            .header(wire::BUILD, wire::to_header(&wire::THIS.1)?)
+            .header(wire::CLIENT, wire::to_header(&self.client)?);
+        if let Some(caller) = caller {
+            request = request.header(wire::CALLER, wire::to_header(caller)?);
+        }
+        request
+            .body(Full::new(body))
+            .map_err(|error| Problem::io("build the request", io::Error::other(error)))
+    }
+}
+
+/// A Unix socket that is closed before or with unread bytes fails in these two ways. One that was
+/// read to the end and then closed does not, and only then can the request have run.
+fn was_unread(error: &hyper::Error) -> bool {
+    let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
+    let cause = causes.find_map(|cause| cause.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| {
+        matches!(cause.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset)
+    })
+}

@@ -1,0 +1,141 @@
+//! The result as one JSON object, written as it comes: first what is known before the content or
+//! the rows, then those, then the outcome.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::Serialize;
+use urifs_api::{Heading, Line, Listed, Match, Matches, Outcome, Sink};
+use urifs_scheme::Result;
+
+use super::{Output, Renderer};
+
+const ROWS: &str = r#"{"status":200,"rows":["#;
+
+pub(super) struct Json<'a> {
+    output: Output<'a>,
+    entries_only: bool,
+    has_rows: bool,
+    /// Up to two bytes that wait for the rest of their base64 group.
+    carried: Vec<u8>,
+}
+
+pub(super) fn line(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    write(&mut bytes, value);
+    bytes.push(b'\n');
+    bytes
+}
+
+/// Every type here has string keys and a vector takes every write, so this cannot fail.
+fn write(bytes: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+    let _ = serde_json::to_writer(bytes, value);
+}
+
+impl<'a> Json<'a> {
+    pub fn new(output: Output<'a>, entries_only: bool) -> Self {
+        Self { output, entries_only, has_rows: false, carried: Vec::new() }
+    }
+
+    /// Writes a value without its first and last byte: an object's members, or a string's text.
+    fn inside(&mut self, value: &(impl Serialize + ?Sized)) {
+        let (start, bytes) = (self.output.bytes.len(), &mut self.output.bytes);
+        write(bytes, value);
+        bytes.pop();
+        bytes.remove(start);
+    }
+
+    fn start_row(&mut self) {
+        self.output.push(if std::mem::replace(&mut self.has_rows, true) { "," } else { ROWS });
+    }
+
+    fn context(&mut self, name: &str, matches: &Matches, lines: &[Line]) {
+        let lines: Vec<_> = lines.iter().map(|line| matches.context_text(line)).collect();
+        write(&mut self.output.push(name).bytes, &lines);
+    }
+}
+
+impl Sink for Json<'_> {
+    fn wants_exact_bytes(&self) -> bool {
+        false
+    }
+
+    fn wants_revs(&self) -> bool {
+        true
+    }
+
+    fn begin(&mut self, heading: &Heading) -> Result<()> {
+        self.output.push(r#"{"status":200,"#);
+        self.inside(heading);
+        self.output.push(if heading.text.is_some() {
+            r#","content":""#
+        } else {
+            r#","content_base64":""#
+        });
+        Ok(())
+    }
+
+    fn text(&mut self, mut text: &str) -> Result<()> {
+        while !text.is_empty() {
+            let piece;
+            (piece, text) = text.split_at(text.ceil_char_boundary(128 << 10));
+            self.inside(piece);
+            self.output.flush_if_full()?;
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        bytes.chunks(96 << 10).try_for_each(|piece| {
+            self.carried.extend(piece);
+            let whole = self.carried.len() / 3 * 3;
+            self.output.push(&BASE64_STANDARD.encode(self.carried.drain(..whole))).flush_if_full()
+        })
+    }
+
+    fn listed(&mut self, row: &Listed) -> Result<()> {
+        self.start_row();
+        write(&mut self.output.bytes, row);
+        self.output.flush_if_full()
+    }
+
+    fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
+        let mut start = br#"{"uri":"#.to_vec();
+        write(&mut start, &matches.uri);
+        start.extend(br#","rev":"#);
+        write(&mut start, &matches.rev.map(|rev| rev.to_string()));
+        for row in rows {
+            self.start_row();
+            self.output.bytes.extend(&start);
+            if !self.entries_only {
+                let (start, end) = (row.region.start, row.region.end);
+                self.output
+                    .push(r#","region":""#)
+                    .number(start.line)
+                    .push(",")
+                    .number(start.column);
+                self.output.push(",").number(end.line).push(",").number(end.column);
+                write(&mut self.output.push(r#"","text":"#).bytes, &matches.text(row));
+            }
+            if matches.context > 0 {
+                self.context(r#","before":"#, matches, matches.before(row));
+                self.context(r#","after":"#, matches, matches.after(row));
+            }
+            self.output.push("}").flush_if_full()?;
+        }
+        Ok(())
+    }
+}
+
+impl Renderer for Json<'_> {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+        match outcome {
+            Outcome::Read(_) => {
+                self.output.push(&BASE64_STANDARD.encode(&self.carried)).push("\",")
+            }
+            Outcome::Found(_) => self.output.push(if self.has_rows { "" } else { ROWS }).push("],"),
+            Outcome::Receipt(_) => self.output.push("{"),
+        };
+        self.inside(outcome);
+        self.output.push("}\n");
+        (self.output.bytes, String::new())
+    }
+}

@@ -1,0 +1,242 @@
+//! The result as a model reads it through MCP: few tokens, and every scope ready to give back.
+
+use std::fmt::Write;
+
+use urifs_api::{
+    Action, Address, Found, Heading, Listed, ListedKind, Match, Matches, Outcome, Reading, Receipt,
+    ReceiptEntry, RootAccess, Sink, Stretch,
+};
+use urifs_engine::Session;
+use urifs_scheme::Result;
+use urifs_text::Rev;
+
+use super::{Renderer, Showing, interleave, skipped_counts};
+
+/// A receipt says no more than this, however much changed.
+const RECEIPT_BYTES: usize = 30_000;
+const RECEIPT_SCOPES: usize = 20;
+
+pub(super) struct Model<'a> {
+    session: &'a Session,
+    entries_only: bool,
+    out: String,
+    /// A READ's heading and content, which its budget keeps small.
+    heading: Option<Heading>,
+    content: Vec<u8>,
+    /// The entry whose rows came last, and its last line that was shown.
+    entry: Option<(Address, u64)>,
+}
+
+/// `path @rev`
+pub(super) fn title(session: &Session, uri: &Address, rev: Option<Rev>) -> String {
+    session.name(uri) + &rev.map(|rev| format!(" @{rev}")).unwrap_or_default()
+}
+
+/// What follows a row's name in a listing.
+pub(super) fn remarks(row: &Listed) -> String {
+    let access = row.access.map(|access| match access {
+        RootAccess::Rw => "read-write",
+        RootAccess::Ro => "read-only",
+        RootAccess::Propose => "changes need the owner",
+    });
+    let remarks = [
+        row.link.as_ref().map(|target| format!("-> {}", target.escape_debug())),
+        row.name.as_ref().map(|name| format!("{}://{name}/", row.uri.scheme)),
+        access.map(String::from),
+        (row.available == Some(false)).then(|| "unavailable".into()),
+        (!row.channels.is_empty()).then(|| format!("#{}", row.channels.join(" #"))),
+        row.summary.clone(),
+    ];
+    remarks.into_iter().flatten().fold(String::new(), |line, remark| line + "\t" + &remark)
+}
+
+pub(super) fn slash(row: &Listed) -> &'static str {
+    if row.kind == ListedKind::Folder && !row.uri.path.is_top() { "/" } else { "" }
+}
+
+/// `changed 2,3 and 7`
+pub(super) fn deed(entry: &ReceiptEntry) -> String {
+    let mut deed = match entry.action {
+        Action::Created => "created",
+        Action::Changed => "changed",
+        Action::Removed => "removed",
+        Action::Unchanged => "unchanged",
+    }
+    .to_owned();
+    entry.changes.iter().take(RECEIPT_SCOPES).for_each(|scope| deed += &format!(" {scope}"));
+    if entry.changes.len() > RECEIPT_SCOPES {
+        deed += &format!(" and {} more", entry.changes.len() - RECEIPT_SCOPES);
+    }
+    deed.extend(entry.below.map(|count| format!(" with {count} below")));
+    deed.extend(entry.dropped_channels.iter().map(|channel| format!(" without #{channel}")));
+    deed
+}
+
+impl<'a> Model<'a> {
+    pub fn new(session: &'a Session, entries_only: bool) -> Self {
+        Self {
+            session,
+            entries_only,
+            out: String::new(),
+            heading: None,
+            content: Vec::new(),
+            entry: None,
+        }
+    }
+
+    fn line(&mut self, line: std::fmt::Arguments) {
+        let _ = writeln!(self.out, "{line}");
+    }
+
+    fn reading(&mut self, reading: &Reading) {
+        let (Some(heading), content) = (self.heading.take(), std::mem::take(&mut self.content))
+        else {
+            return;
+        };
+        let title = title(self.session, &heading.uri, heading.rev);
+        let span = |Stretch { start, end, total }| match total {
+            Some(0) => "0-0 of 0".to_owned(),
+            Some(total) => format!("{start}-{end} of {total}"),
+            None => format!("{start} to {end}, counted from the end"),
+        };
+        let Some(((first, breaks), lines)) = heading.text.zip(reading.lines) else {
+            let size = reading.bytes.and_then(|bytes| bytes.total).unwrap_or_default();
+            // Pages of base64 tell a model nothing, so it gets bytes only by asking for few.
+            match reading.bytes.filter(|bytes| reading.next.is_none() && (bytes.start > 1 || bytes.end < size as i64)) {
+                Some(bytes) => self.line(format_args!(
+                    "{title} bytes {} as base64\n{}",
+                    span(bytes),
+                    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, content)
+                )),
+                None => self.line(format_args!(
+                    "{title} binary, {}, {size} bytes; a scope such as `1,64` gives up to 20,000 of them as base64",
+                    heading.mimetype
+                )),
+            }
+            return;
+        };
+        self.out.reserve(content.len() * 5 / 4 + 200);
+        self.line(format_args!("{title} lines {}", span(lines)));
+        for (line, number) in breaks.lines(&String::from_utf8_lossy(&content)).zip(first..) {
+            self.out.extend([itoa::Buffer::new().format(number), "\t", breaks.split(line).0, "\n"]);
+        }
+        reading.next.iter().for_each(|next| self.line(format_args!("next: {next}")));
+    }
+
+    fn found(&mut self, found: &Found) {
+        match (found.shown, found.total) {
+            (_, 0) => self.line(format_args!("no rows")),
+            (shown, total) if shown < total => self.line(format_args!("{shown} of {total} rows")),
+            _ => {}
+        }
+        if let Some(counts) = skipped_counts(found) {
+            let advice = if found.total == 0 && found.skipped.ignored > 0 {
+                "; `all` includes ignored files"
+            } else {
+                ""
+            };
+            self.line(format_args!("skipped: {counts}{advice}"));
+        }
+        found
+            .skipped
+            .failed
+            .iter()
+            .take(4)
+            .for_each(|failure| self.line(format_args!("{}", failure.detail)));
+        found.next.iter().for_each(|next| self.line(format_args!("next: {next}")));
+    }
+
+    fn receipt(&mut self, receipt: &Receipt) {
+        match (&receipt.diff, receipt.status) {
+            (_, 304) => self.line(format_args!("304 nothing changed")),
+            (Some(diff), _) => return self.line(format_args!("dry run, nothing changed\n{diff}")),
+            _ => {}
+        }
+        for (index, entry) in receipt.entries.iter().enumerate() {
+            let mut text =
+                format!("{} {}", title(self.session, &entry.uri, entry.rev), deed(entry));
+            for excerpt in &entry.excerpts {
+                text.extend(
+                    excerpt
+                        .lines
+                        .iter()
+                        .zip(excerpt.start..)
+                        .map(|(line, number)| format!("\n{number}\t{line}")),
+                );
+            }
+            if index > 0 && self.out.len() + text.len() > RECEIPT_BYTES {
+                self.line(format_args!("and {} more entries", receipt.entries.len() - index));
+                break;
+            }
+            self.line(format_args!("{text}"));
+        }
+        receipt.op.iter().for_each(|op| self.line(format_args!("log:///{op}")));
+    }
+}
+
+impl Sink for Model<'_> {
+    fn wants_exact_bytes(&self) -> bool {
+        false
+    }
+
+    fn wants_revs(&self) -> bool {
+        true
+    }
+
+    fn begin(&mut self, heading: &Heading) -> Result<()> {
+        self.heading = Some(heading.clone());
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.bytes(text.as_bytes())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.content.extend(bytes);
+        Ok(())
+    }
+
+    fn listed(&mut self, row: &Listed) -> Result<()> {
+        // A root is shown in full, as `.` would not say where it is.
+        let name =
+            if row.access.is_some() { row.uri.to_string() } else { self.session.name(&row.uri) };
+        self.line(format_args!("{name}{}{}", slash(row), remarks(row)));
+        Ok(())
+    }
+
+    fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
+        let (uri, mut shown) =
+            self.entry.take().filter(|(uri, _)| *uri == matches.uri).unwrap_or_else(|| {
+                self.line(format_args!("{}", title(self.session, &matches.uri, matches.rev)));
+                (matches.uri.clone(), 0)
+            });
+        interleave(
+            matches,
+            if self.entries_only { &[] } else { rows },
+            &mut shown,
+            |showing, _| match showing {
+                Showing::Row(row) => {
+                    self.line(format_args!("{}\t{}", row.region, matches.text(row)))
+                }
+                Showing::Context(line) => {
+                    self.line(format_args!("{}\t{}", line.number, matches.context_text(line)))
+                }
+            },
+        );
+        self.entry = Some((uri, shown));
+        Ok(())
+    }
+}
+
+impl Renderer for Model<'_> {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+        match outcome {
+            Outcome::Read(reading) => self.reading(reading),
+            Outcome::Found(found) => self.found(found),
+            Outcome::Receipt(receipt) => self.receipt(receipt),
+        }
+        self.out.pop();
+        (self.out.into(), String::new())
+    }
+}

@@ -1,0 +1,318 @@
+//! The result as the CLI prints it: bare and exact into a pipe, numbered and coloured on a terminal.
+
+use serde::{Deserialize, Serialize};
+use urifs_api::{Address, Found, Heading, Listed, Match, Matches, Outcome, Receipt, Sink};
+use urifs_engine::Session;
+use urifs_scheme::Result;
+use urifs_text::Breaks;
+
+use super::{Output, Renderer, Showing, complaint, interleave, model, printable, skipped_counts};
+
+const PATH: &str = "35";
+const NUMBER: &str = "32";
+const HIT: &str = "1;31";
+const DIM: &str = "2";
+/// A line that is longer is clipped around its match on a terminal.
+const TERMINAL_WIDTH: usize = 1000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TextView {
+    pub terminal: bool,
+    pub colour: bool,
+    /// A person reads standard error.
+    pub attended: bool,
+    /// grep's `-c`, and whether the counts need names.
+    pub count: Option<bool>,
+    /// grep's `-Z`.
+    pub nul: bool,
+}
+
+/// The entry whose rows are being shown.
+struct Current {
+    uri: Address,
+    name: Vec<u8>,
+    last_line: u64,
+    lines: u64,
+}
+
+pub(super) struct Text<'a, 'o> {
+    view: &'a TextView,
+    session: &'a Session,
+    output: Output<'o>,
+    entries_only: bool,
+    heading: Option<Heading>,
+    /// On a terminal: the next line's number, and whether the line before is unfinished.
+    numbering: (i64, bool),
+    current: Option<Current>,
+    has_rows: bool,
+}
+
+impl<'a, 'o> Text<'a, 'o> {
+    pub fn new(
+        view: &'a TextView,
+        session: &'a Session,
+        output: Output<'o>,
+        entries_only: bool,
+    ) -> Self {
+        Self {
+            view,
+            session,
+            output,
+            entries_only,
+            heading: None,
+            numbering: (1, false),
+            current: None,
+            has_rows: false,
+        }
+    }
+
+    /// Writes text that came from an entry or a name.
+    fn paint(&mut self, colour: &str, text: &str) -> &mut Output<'o> {
+        let text = if self.view.terminal { printable(text) } else { text.into() };
+        match self.view.colour && !colour.is_empty() {
+            true => self.output.push("\x1B[").push(colour).push("m").push(&text).push("\x1B[0m"),
+            false => self.output.push(&text),
+        }
+    }
+
+    /// With `-0` any name can be told from the next, so it is given as it is.
+    fn name(&self, uri: &Address) -> Vec<u8> {
+        let raw = self.session.bare_path(uri).filter(|_| self.view.nul && !self.view.terminal);
+        raw.map_or_else(|| self.session.name(uri).into(), Vec::from)
+    }
+
+    fn path(&mut self, name: &[u8], after: &str) {
+        match self.view.terminal {
+            true => drop(self.paint(PATH, &String::from_utf8_lossy(name))),
+            false => self.output.bytes.extend_from_slice(name),
+        }
+        self.output.push(if self.view.nul { "\0" } else { after });
+    }
+
+    fn end_entry(&mut self) {
+        let Some((current, named)) =
+            self.current.take().zip(self.view.count.filter(|_| !self.entries_only))
+        else {
+            return;
+        };
+        if named {
+            self.path(&current.name, ":");
+        }
+        self.output.number(current.lines).push("\n");
+    }
+
+    fn row(&mut self, name: &[u8], matches: &Matches, showing: Showing) {
+        match (showing, self.view.terminal) {
+            (Showing::Row(row), false) => {
+                self.path(name, ":");
+                self.output
+                    .number(row.region.start.line)
+                    .push(":")
+                    .number(row.region.start.column)
+                    .push(":")
+                    .push(&matches.text(row))
+            }
+            (Showing::Context(line), false) => {
+                self.path(name, "-");
+                self.output.number(line.number).push("-").push(matches.whole(line))
+            }
+            (Showing::Row(row), true) => {
+                let (line, start) = (matches.whole(&matches.lines[row.line]), row.region.start);
+                self.paint(NUMBER, &format!("{}:{}", start.line, start.column)).push(":");
+                self.paint(
+                    "",
+                    &urifs_api::clip(&line[..row.hit.start], row.hit.start, TERMINAL_WIDTH),
+                );
+                self.paint(HIT, &urifs_api::clip(&line[row.hit.clone()], 0, TERMINAL_WIDTH));
+                self.paint("", &urifs_api::clip(&line[row.hit.end..], 0, TERMINAL_WIDTH))
+            }
+            (Showing::Context(line), true) => {
+                self.paint(NUMBER, &line.number.to_string()).push("-");
+                self.paint(DIM, &urifs_api::clip(matches.whole(line), 0, TERMINAL_WIDTH))
+            }
+        }
+        .push("\n");
+    }
+
+    fn numbered(&mut self, number: i64) {
+        self.paint(DIM, &format!("{number:>6}  "));
+    }
+
+    fn found(&mut self, found: &Found) -> String {
+        self.end_entry();
+        if self.view.count == Some(false) && found.total == 0 {
+            self.output.push("0\n");
+        }
+        let mut notes = String::new();
+        if let Some(next) = &found.next {
+            notes += &complaint(&format!(
+                "{} of {} rows; go on with --page '{next}'",
+                found.shown, found.total
+            ));
+        }
+        if let Some(counts) =
+            skipped_counts(found).filter(|_| self.view.attended || found.total == 0)
+        {
+            let advice = if found.total == 0 && found.skipped.ignored > 0 {
+                "; --all includes ignored files"
+            } else {
+                ""
+            };
+            notes += &complaint(&format!("skipped {counts}{advice}"));
+        }
+        notes
+    }
+
+    fn receipt(&mut self, receipt: &Receipt) {
+        if let Some(diff) = &receipt.diff {
+            for line in Breaks::Lf.lines(diff) {
+                let colour = match line.as_bytes()[0] {
+                    b'+' => "32",
+                    b'-' => "31",
+                    b'@' => "36",
+                    _ => "",
+                };
+                let (line, ending) = Breaks::Lf.split(line);
+                let ending = if self.view.terminal { "\n" } else { ending };
+                self.paint(colour, line).push(ending);
+            }
+            return;
+        }
+        for entry in &receipt.entries {
+            self.paint(PATH, &model::title(self.session, &entry.uri, entry.rev))
+                .push(" ")
+                .push(&model::deed(entry))
+                .push("\n");
+            for excerpt in entry.excerpts.iter().filter(|_| self.view.terminal) {
+                for (line, number) in excerpt.lines.iter().zip(excerpt.start as i64..) {
+                    self.numbered(number);
+                    self.paint("32", line).push("\n");
+                }
+            }
+        }
+    }
+}
+
+impl Sink for Text<'_, '_> {
+    fn wants_exact_bytes(&self) -> bool {
+        !self.view.terminal
+    }
+
+    fn wants_revs(&self) -> bool {
+        self.view.terminal
+    }
+
+    fn begin(&mut self, heading: &Heading) -> Result<()> {
+        if self.view.terminal {
+            self.paint(PATH, &model::title(self.session, &heading.uri, heading.rev)).push("\n");
+            self.numbering.0 = heading.text.map_or(1, |(first, _)| first);
+            self.heading = Some(heading.clone());
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str) -> Result<()> {
+        let Some((_, breaks)) = self.heading.as_ref().and_then(|heading| heading.text) else {
+            return self.bytes(text.as_bytes());
+        };
+        for (line, ending) in breaks.lines(text).map(|line| breaks.split(line)) {
+            let (number, unfinished) = self.numbering;
+            if !unfinished {
+                self.numbered(number);
+            }
+            self.numbering = (number + i64::from(!ending.is_empty()), ending.is_empty());
+            self.paint("", line).push(if ending.is_empty() { "" } else { "\n" }).flush_if_full()?;
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        bytes.chunks(256 << 10).filter(|_| !self.view.terminal).try_for_each(|piece| {
+            self.output.bytes.extend_from_slice(piece);
+            self.output.flush_if_full()
+        })
+    }
+
+    fn listed(&mut self, row: &Listed) -> Result<()> {
+        let name =
+            if row.access.is_some() { row.uri.to_string().into() } else { self.name(&row.uri) };
+        if self.view.terminal {
+            self.paint(
+                if model::slash(row).is_empty() { "" } else { "1;34" },
+                &String::from_utf8_lossy(&name),
+            )
+            .push(model::slash(row));
+            self.paint(DIM, &model::remarks(row)).push("\n");
+        } else {
+            self.path(&name, "\n");
+        }
+        self.output.flush_if_due()
+    }
+
+    fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
+        let shows_rows = !self.entries_only && self.view.count.is_none();
+        let mut current = match self.current.take_if(|current| current.uri == matches.uri) {
+            Some(current) => current,
+            None => {
+                self.end_entry();
+                let name = self.name(&matches.uri);
+                if self.entries_only {
+                    self.path(&name, "\n");
+                } else if shows_rows && self.view.terminal {
+                    self.output.push(if self.has_rows { "\n" } else { "" });
+                    self.paint(PATH, &model::title(self.session, &matches.uri, matches.rev))
+                        .push("\n");
+                    self.has_rows = false;
+                }
+                Current { uri: matches.uri.clone(), name, last_line: 0, lines: 0 }
+            }
+        };
+        let mut outcome = Ok(());
+        if shows_rows {
+            interleave(matches, rows, &mut current.last_line, |showing, after_gap| {
+                if std::mem::replace(&mut self.has_rows, true) && after_gap && matches.context > 0 {
+                    self.output.push("--\n");
+                }
+                if outcome.is_ok() {
+                    self.row(&current.name, matches, showing);
+                    outcome = self.output.flush_if_full();
+                }
+            });
+        } else {
+            for row in rows {
+                current.lines += u64::from(
+                    std::mem::replace(&mut current.last_line, row.region.start.line)
+                        < row.region.start.line,
+                );
+            }
+        }
+        self.current = Some(current);
+        outcome.and_then(|()| self.output.flush_if_due())
+    }
+}
+
+impl Renderer for Text<'_, '_> {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+        let mut notes = String::new();
+        match outcome {
+            Outcome::Read(reading) => {
+                match (self.heading.take(), reading.bytes.and_then(|bytes| bytes.total)) {
+                    (Some(heading), Some(size)) => {
+                        self.paint(
+                            DIM,
+                            &format!(
+                                "binary, {}, {size} bytes; pipe or redirect the output to get them",
+                                heading.mimetype
+                            ),
+                        )
+                        .push("\n");
+                    }
+                    _ => drop(self.output.push(if self.numbering.1 { "\n" } else { "" })),
+                }
+            }
+            Outcome::Found(found) => notes = self.found(found),
+            Outcome::Receipt(receipt) => self.receipt(receipt),
+        }
+        (self.output.bytes, notes)
+    }
+}

@@ -1,0 +1,9 @@
+//! Drives the real binary through its three front doors, in a world of its own.
+
+mod http;
+mod mcp;
+mod world;
+
+pub use http::Http;
+pub use mcp::{Mcp, ToolText};
+pub use world::{Ran, World, run};
