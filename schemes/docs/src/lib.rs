@@ -1,11 +1,15 @@
-//! The `docs` scheme: the built-in manual and each scheme's reference page.
+//! The `docs` scheme: the built-in manual, the contract, and each scheme's reference page.
 
 use urifs_scheme::{Bytes, Child, Context, Entry, Find, Handler, Prepare, Result, Scheme, summary};
 
 /// Each page's file name and text.
 const MANUAL: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/manual.rs"));
-const COLLECTIONS: [(&str, &str); 2] =
-    [("schemes", "The reference page of each scheme."), ("urifs", "The manual of urifs.")];
+const SPEC: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/spec.rs"));
+const COLLECTIONS: [(&str, &str); 3] = [
+    ("schemes", "The reference page of each scheme."),
+    ("spec", "The contract: every field, rule and failure."),
+    ("urifs", "The manual of urifs."),
+];
 
 pub fn scheme() -> Scheme {
     Scheme::new(include_str!("../manifest.toml"), include_str!("../docs/docs.md"), Docs)
@@ -49,6 +53,7 @@ fn pages(context: &dyn Context) -> Option<Vec<Child>> {
     };
     match context.authority() {
         "urifs" => Some(MANUAL.iter().map(|(name, text)| page(name, text)).collect()),
+        "spec" => Some(SPEC.iter().map(|(name, text)| page(name, text)).collect()),
         "schemes" => {
             let schemes = context.schemes();
             Some(

@@ -2,8 +2,10 @@
 
 mod http;
 mod mcp;
+mod outside;
 mod world;
 
 pub use http::Http;
 pub use mcp::{Mcp, ToolText};
+pub use outside::outside;
 pub use world::{Ran, World, run};

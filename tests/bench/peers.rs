@@ -1,0 +1,152 @@
+//! urifs and the usual tool for the same job, side by side.
+
+use std::{fs, thread, time::Duration};
+
+use serde_json::json;
+use urifs_test_support::{Mcp, World, outside};
+
+use crate::{
+    numbered_lines,
+    timing::{compare, drain, race},
+};
+
+const HEADER: &str = "| Work | urifs | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|";
+
+pub fn find(world: &World) {
+    println!("{HEADER}");
+    let tree = outside("TREE");
+    let side_by_side = |work: &str, ours: &[&str], theirs: &[&str]| {
+        let (mut urifs, mut ripgrep) = (world.command(&["find"]), world.program(outside("RG")));
+        urifs.args(ours).current_dir(&tree);
+        ripgrep.args(["--hidden", "-g", "!.git"]).args(theirs).current_dir(&tree);
+        compare(work, "ripgrep", race(9, [&mut || drain(&mut urifs), &mut || drain(&mut ripgrep)]));
+    };
+    for (work, arguments) in [
+        ("Rare literal", &["PM_RESUME"][..]),
+        ("Common literal", &["spin_lock_irqsave"]),
+        ("Very common literal", &["static"]),
+        ("Ignoring case", &["-i", "pm_resume"]),
+        ("Whole word", &["-w", "jiffies"]),
+        ("Alternatives", &["ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT"]),
+        ("Regex around a literal", &[r"\w+_RESUME\b"]),
+        ("Regex with no literal", &["[A-Z]{12}[0-9]{4}"]),
+    ] {
+        let work = format!("{work}, `{}`", arguments.join(" ").replace('|', "\\|"));
+        side_by_side(&work, &[&["."], arguments].concat(), &[&["-n"], arguments, &["."]].concat());
+    }
+    side_by_side("Glob, `**/*.dts`", &["**/*.dts"], &["--files", "-g", "*.dts", "."]);
+}
+
+fn middle(lines: usize) -> (usize, usize) {
+    (lines / 2, lines / 2 + 99)
+}
+
+pub fn read(world: &World) {
+    println!("{HEADER}");
+    let side_by_side = |work: &str, rounds, ours: &[&str], theirs: &[&str]| {
+        let (mut urifs, mut peer) = (world.command(ours), world.program(theirs[0]));
+        peer.args(&theirs[1..]).env("LANG", "C.UTF-8");
+        compare(
+            work,
+            &format!("`{}`", theirs[0]),
+            race(rounds, [&mut || drain(&mut urifs), &mut || drain(&mut peer)]),
+        );
+    };
+    numbered_lines(world, "small", 4096);
+    side_by_side("4 KB", 1000, &["read", "small"], &["cat", "small"]);
+    for (size, rounds) in [(200, 9), (2000, 3)] {
+        let (first, last) = middle(numbered_lines(world, "large", size * 1_000_000));
+        let (scope, script) = (format!("{first},{last}"), format!("{first},{last}p;{last}q"));
+        side_by_side(
+            &format!("100 lines from the middle of {size} MB"),
+            rounds,
+            &["read", "large", &scope],
+            &["sed", "-n", &script, "large"],
+        );
+        side_by_side(&format!("All of {size} MB"), rounds, &["read", "large"], &["cat", "large"]);
+    }
+}
+
+pub fn mcp(world: &World) {
+    println!("{HEADER}");
+    let mut ours = world.mcp(&[]);
+    let mut theirs =
+        Mcp::start(world.program("node").arg(outside("SERVER")).arg(&world.work), None);
+    let call = |server: &mut Mcp, tool, arguments| assert!(!server.tool(tool, arguments).is_error);
+    numbered_lines(world, "small", 4096);
+    let path = world.work.join("small");
+    let times = race(
+        3000,
+        [&mut || call(&mut ours, "read", json!({"uri": path})), &mut || {
+            call(&mut theirs, "read_text_file", json!({"path": path}))
+        }],
+    );
+    compare("`read` of 4 KB", "server-filesystem", times);
+
+    for (work, size, rounds) in [("4 KB", 4096, 300), ("20 MB", 20_000_000, 9)] {
+        let [our_path, their_path] = ["ours", "theirs"].map(|name| world.work.join(name));
+        numbered_lines(world, "ours", size);
+        numbered_lines(world, "theirs", size);
+        let (mut our_edits, mut their_edits) = (crate::doors::toggles(), crate::doors::toggles());
+        let mut our_edit = || {
+            let (old, new) = our_edits();
+            call(&mut ours, "edit", json!({"uri": our_path, "old": old, "content": new}));
+        };
+        let mut their_edit = || {
+            let (old, new) = their_edits();
+            call(
+                &mut theirs,
+                "edit_file",
+                json!({"path": their_path, "edits": [{"oldText": old, "newText": new}]}),
+            );
+        };
+        compare(
+            &format!("`edit` of one line in {work}, synced"),
+            "server-filesystem, not synced",
+            race(rounds, [&mut our_edit, &mut their_edit]),
+        );
+    }
+}
+
+pub fn copy(world: &World) {
+    println!("{HEADER}");
+    let source = outside("TREE").join("include");
+    let shell = |script: &str| drain(world.program("sh").args(["-c", script]).arg(&source));
+    let urifs = |arguments: &[&str]| drain(&mut world.command(arguments));
+    let [our_copy, their_copy, our_delete, their_delete] = race(
+        5,
+        [
+            &mut || urifs(&["copy", &source.to_string_lossy(), "ours"]),
+            &mut || shell(r#"cp -r "$0" theirs && sync -f theirs"#),
+            &mut || urifs(&["delete", "-r", "ours"]),
+            &mut || shell("rm -r theirs && sync ."),
+        ],
+    );
+    compare("Copy the tree's `include/`", "`cp -r`, `sync`", [our_copy, their_copy]);
+    compare("Delete that copy", "`rm -r`, `sync`", [our_delete, their_delete]);
+}
+
+pub fn memory(world: &World) {
+    println!("| The daemon | MiB |\n|---|--:|");
+    let pid = world.status()["pid"].clone();
+    let report = |state: &str, field: &str| {
+        let status =
+            fs::read_to_string(format!("/proc/{pid}/status")).expect("the daemon is running");
+        let kibibytes = status.lines().find_map(|line| {
+            line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok()
+        });
+        println!("| {state} | {:.1} |", kibibytes.expect("the field") / 1024.0);
+    };
+    report("Resident, just started", "VmRSS:");
+    let (first, last) = middle(numbered_lines(world, "large", 200_000_000));
+    drain(&mut world.command(&["read", "large", &format!("{first},{last}")]));
+    report("Peak, after 100 lines from the middle of 200 MB", "VmHWM:");
+    drain(&mut world.command(&["read", "large"]));
+    drain(&mut world.command(&["find", "large", "quick"]));
+    report("Peak, after reading all of it and finding a word on each line", "VmHWM:");
+    drain(world.command(&["find", ".", "static"]).current_dir(outside("TREE")));
+    report("Peak, after a search of the tree", "VmHWM:");
+    drain(&mut world.command(&["copy", "large", "note:///a", "--from-scope", "1,100"]));
+    thread::sleep(Duration::from_secs(4));
+    report("Resident, idle after all that and a note", "VmRSS:");
+}
