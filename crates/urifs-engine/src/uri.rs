@@ -276,7 +276,9 @@ impl Session {
         shown: Address,
         follow: Follow,
     ) -> Result<Target> {
-        let mut target = Target { scheme: scheme.clone(), real: shown.clone(), shown };
+        // An alias leads to the same entries.
+        let real = Address { scheme: scheme.manifest.name.clone(), ..shown.clone() };
+        let mut target = Target { scheme: scheme.clone(), real, shown };
         if scheme.is_local() {
             let Some(real) = real_path(target.shown.path.as_bytes(), follow) else {
                 self.check(&target, Access::Read)?;

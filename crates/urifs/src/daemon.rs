@@ -1,11 +1,15 @@
 //! The daemon's life: one per socket, until it is stopped, replaced, orphaned or idle.
 
+mod connections;
 mod http;
 
 use std::{
     fs::{self, File, TryLockError},
     io,
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        net::UnixListener,
+    },
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -13,12 +17,12 @@ use std::{
 
 use parking_lot::Mutex;
 use tokio::{
-    net::UnixListener,
     signal::unix::{SignalKind, signal},
-    sync::Notify,
+    sync::watch,
 };
 use urifs_scheme::{Problem, Result};
 
+use self::connections::Connections;
 use crate::{
     home::{Home, private_folder},
     log,
@@ -37,7 +41,7 @@ struct Daemon {
     socket: PathBuf,
     /// Held while the socket is this daemon's.
     claim: Mutex<Option<Claim>>,
-    leaving: Notify,
+    leaving: watch::Sender<bool>,
     /// How many requests are in flight, and when the last one ended.
     activity: Mutex<(usize, Instant)>,
 }
@@ -61,13 +65,16 @@ pub fn run(home: Home) -> Result<()> {
     system::detach();
     system::take_umask();
     std::sync::LazyLock::force(&wire::THIS);
-    let service = Service::new(home.clone())?;
+
     let failed = |error| Problem::io(format_args!("serve on {}", home.socket().display()), error);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_keep_alive(Duration::from_secs(2))
         .build();
-    let outcome = runtime.and_then(|runtime| runtime.block_on(serve(service))).map_err(failed);
+    // Dropping the runtime waits for changes whose callers have hung up.
+    let outcome = runtime
+        .and_then(|runtime| runtime.block_on(async { serve(Service::new(home.clone())?).await }))
+        .map_err(failed);
     outcome.inspect_err(|problem| log::write(&home, &problem.detail))
 }
 
@@ -86,7 +93,7 @@ async fn serve(service: Arc<Service>) -> io::Result<()> {
     }
     private_folder(socket.parent().unwrap_or(&socket))?;
     let _ = fs::remove_file(&socket);
-    let (terminate, interrupt) =
+    let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let listener = UnixListener::bind(&socket)?;
     fs::set_permissions(&socket, PermissionsExt::from_mode(0o600))?;
@@ -99,30 +106,23 @@ async fn serve(service: Arc<Service>) -> io::Result<()> {
         started,
         socket,
         claim,
-        leaving: Notify::new(),
+        leaving: watch::Sender::new(false),
         activity: Mutex::new((0, started)),
     });
 
-    let (drain, draining) = tokio::sync::oneshot::channel();
-    let server = axum::serve(listener, http::routes(daemon.clone()))
-        .with_graceful_shutdown(async { drop(draining.await) });
-    let life = async {
-        let (mut terminate, mut interrupt) = (terminate, interrupt);
-        tokio::select! {
-            () = daemon.leaving.notified() => {}
-            () = daemon.until_unneeded() => {}
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-        daemon.leave();
-        let _ = drain.send(());
-        tokio::time::sleep(DRAIN).await;
-        Ok(())
-    };
+    let connections = Connections::start(daemon.clone(), listener)?;
     tokio::select! {
-        served = server => served,
-        outlived = life => outlived,
+        () = daemon.until_leaving() => {}
+        () = daemon.until_unneeded() => {}
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
     }
+    daemon.leave();
+    let deadline = Instant::now() + DRAIN;
+    while !connections.close() && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+    Ok(())
 }
 
 impl Daemon {
@@ -140,7 +140,11 @@ impl Daemon {
         if let Some(_claim) = self.claim.lock().take().filter(|claim| self.has_socket(claim)) {
             let _ = fs::remove_file(&self.socket);
         }
-        self.leaving.notify_one();
+        self.leaving.send_replace(true);
+    }
+
+    async fn until_leaving(&self) {
+        let _ = self.leaving.subscribe().wait_for(|leaving| *leaving).await;
     }
 
     async fn until_unneeded(&self) {

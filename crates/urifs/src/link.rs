@@ -12,17 +12,16 @@ use std::{
     },
 };
 
-use axum::body::Body;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use hyper::{Request, Response, client::conn::http1::SendRequest, header};
+use hyper::{HeaderMap, Request, client::conn::http1::SendRequest, header};
 use parking_lot::Mutex;
 use urifs_api::{Caller, Op};
 use urifs_scheme::{Cause, Problem, Result};
 
 use crate::{
     home::Home,
-    service::{Job, Service},
+    service::{Job, Response, Service},
     system,
     view::View,
     wire::{self, Client, Ending},
@@ -35,6 +34,8 @@ type Connection = SendRequest<Full<Bytes>>;
 
 pub struct Link {
     client: Client,
+    /// Those of every request.
+    headers: HeaderMap,
     uses_daemon: AtomicBool,
     idle: Mutex<Vec<Connection>>,
     own: OnceLock<Result<Arc<Service>>>,
@@ -42,10 +43,16 @@ pub struct Link {
 
 impl Link {
     pub fn new(view: View, uses_daemon: bool) -> Result<Self> {
-        std::sync::LazyLock::force(&wire::THIS);
         let client = Client { home: Home::from_environment()?, sandbox: system::sandbox(), view };
+        let headers = HeaderMap::from_iter([
+            (header::HOST, header::HeaderValue::from_static("urifs")),
+            (header::TE, header::HeaderValue::from_static("trailers")),
+            (header::HeaderName::from_static(wire::BUILD), wire::to_header(&wire::THIS.1)?),
+            (header::HeaderName::from_static(wire::CLIENT), wire::to_header(&client)?),
+        ]);
         Ok(Self {
             client,
+            headers,
             uses_daemon: uses_daemon.into(),
             idle: Mutex::default(),
             own: OnceLock::new(),
@@ -127,7 +134,7 @@ impl Link {
         caller: Option<&Caller>,
         repeatable: bool,
         starts: bool,
-    ) -> Result<Option<(Connection, Response<Body>)>> {
+    ) -> Result<Option<(Connection, Response)>> {
         let mut failure = "it kept leaving".to_owned();
         for _ in 0..OFFERS {
             let idle = self.idle.lock().pop();
@@ -144,7 +151,12 @@ impl Link {
             }
             match connection.try_send_request(self.request(what, body.clone(), caller)?).await {
                 Ok(response) if response.status() == wire::REPLACE_ME => {}
-                Ok(response) => return Ok(Some((connection, response.map(Body::new)))),
+                Ok(response) => {
+                    return Ok(Some((
+                        connection,
+                        response.map(|body| body.map_err(io::Error::other).boxed_unsync()),
+                    )));
+                }
                 Err(error)
                     if repeatable || error.message().is_some() || was_unread(error.error()) =>
                 {
@@ -165,17 +177,14 @@ impl Link {
         body: Bytes,
         caller: Option<&Caller>,
     ) -> Result<Request<Full<Bytes>>> {
-        let mut request = Request::post(format!("/v1/{what}"))
-            .header(header::HOST, "urifs")
-            .header(header::TE, "trailers")
-            .header(wire::BUILD, wire::to_header(&wire::THIS.1)?)
-            .header(wire::CLIENT, wire::to_header(&self.client)?);
+        let request = Request::post(format!("/v1/{what}")).body(Full::new(body));
+        let mut request =
+            request.map_err(|error| Problem::io("build the request", io::Error::other(error)))?;
+        request.headers_mut().clone_from(&self.headers);
         if let Some(caller) = caller {
-            request = request.header(wire::CALLER, wire::to_header(caller)?);
+            request.headers_mut().insert(wire::CALLER, wire::to_header(caller)?);
         }
-        request
-            .body(Full::new(body))
-            .map_err(|error| Problem::io("build the request", io::Error::other(error)))
+        Ok(request)
     }
 }
 

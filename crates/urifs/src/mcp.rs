@@ -110,14 +110,15 @@ impl ServerHandler for Server {
             .run_until_cancelled(run)
             .await
             .unwrap_or_else(|| Err(Cause::Cancelled.because("The call was cancelled.")));
-        let content = |text| vec![ContentBlock::text(text)];
-        Ok(CallToolResponse::Complete(match outcome {
-            Ok(Ending { exit: 0, .. }) => {
-                CallToolResult::success(content(String::from_utf8_lossy(&text).into_owned()))
-            }
-            Ok(_) => CallToolResult::error(content(String::from_utf8_lossy(&text).into_owned())),
-            Err(problem) => CallToolResult::error(content(problem.to_string())),
-        }))
+        let (failed, text) = match outcome {
+            Ok(ending) => (
+                ending.exit != 0,
+                String::from_utf8(text).unwrap_or_else(|error| error.to_string()),
+            ),
+            Err(problem) => (true, problem.to_string()),
+        };
+        let result = if failed { CallToolResult::error } else { CallToolResult::success };
+        Ok(CallToolResponse::Complete(result(vec![ContentBlock::text(text)])))
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {

@@ -9,10 +9,13 @@ use std::{
     },
 };
 
-use axum::body::Body;
 use bytes::Bytes;
-use http_body_util::channel::{Channel, Sender};
-use hyper::{Response, StatusCode, header};
+use http_body_util::{
+    BodyExt, Full,
+    channel::{Channel, Sender},
+    combinators::UnsyncBoxBody,
+};
+use hyper::{StatusCode, header};
 use tokio::{runtime::Handle, sync::oneshot};
 use urifs_api::{Caller, Op, Request};
 use urifs_engine::Engine;
@@ -29,7 +32,11 @@ use crate::{
 
 pub const STORE: &str = "store.db";
 
+pub type Response = hyper::Response<UnsyncBoxBody<Bytes, std::io::Error>>;
+
 pub struct Service {
+    /// Where requests run that may take long or stream.
+    pool: Handle,
     pub engine: Arc<Engine>,
     pub configs: Configs,
     pub home: Home,
@@ -56,8 +63,8 @@ impl Drop for Waiting {
 
 /// A small result goes in one piece, with its status. A large one streams as a 200.
 enum Answer {
-    Pending(oneshot::Sender<Response<Body>>),
-    Streaming(Sender<Bytes, Problem>),
+    Pending(oneshot::Sender<Response>),
+    Streaming(Sender<Bytes, std::io::Error>),
     Over,
 }
 
@@ -66,16 +73,25 @@ impl Service {
         system::host_engine();
         let store = Store::new(Sqlite::new(home.in_state(STORE)));
         let engine = Engine::new(schemes::registry()?, store, home.in_state("entries.lock"));
-        Ok(Arc::new(Self { engine, configs: Configs::default(), home }))
+        Ok(Arc::new(Self { pool: Handle::current(), engine, configs: Configs::default(), home }))
     }
 
-    /// `busy` is dropped when the work is over, which may be after the answer has begun.
-    pub async fn answer(self: Arc<Self>, job: Job, busy: impl Send + 'static) -> Response<Body> {
+    /// `busy` is dropped when the work is over, which may be after the answer has begun. A READ
+    /// blocks the calling thread, unless its result is large.
+    pub async fn answer(self: Arc<Self>, job: Job, busy: impl Send + 'static) -> Response {
+        if job.op == Op::Read {
+            match self.run(&job, Arc::default(), &mut |_| {
+                Err(Cause::Cancelled.because("It must stream."))
+            }) {
+                Err(problem) if problem.cause == Cause::Cancelled => {}
+                outcome => return whole(job.view.as_ref(), self.or_problem(&job, outcome)),
+            }
+        }
         let (sender, response) = oneshot::channel();
         let (cancelled, view) = (Arc::new(AtomicBool::new(false)), job.view.clone());
         let mut waiting = Waiting(Some(cancelled.clone()));
         let service = self.clone();
-        tokio::task::spawn_blocking(move || {
+        self.pool.spawn_blocking(move || {
             service.work(&job, cancelled, Answer::Pending(sender));
             drop(busy);
         });
@@ -86,9 +102,12 @@ impl Service {
         })
     }
 
-    fn work(&self, job: &Job, cancelled: Arc<AtomicBool>, mut answer: Answer) {
-        let view = job.view.as_ref();
-        let mut send = |bytes: Vec<u8>| answer.stream(view, bytes);
+    fn run(
+        &self,
+        job: &Job,
+        cancelled: Arc<AtomicBool>,
+        send: &mut dyn FnMut(Vec<u8>) -> Result<()>,
+    ) -> Result<Shown> {
         let run = || {
             let request = Request::parse(job.op, &job.request)?;
             let session = self.engine.session(
@@ -96,9 +115,9 @@ impl Service {
                 self.configs.current(&job.home)?.rules,
                 cancelled,
             );
-            view.unwrap_or(&View::Json).show(&session, request, Output::new(&mut send))
+            job.view.as_ref().unwrap_or(&View::Json).show(&session, request, Output::new(send))
         };
-        let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
             let message = panic
                 .downcast_ref::<String>()
                 .map(String::as_str)
@@ -107,14 +126,25 @@ impl Service {
                 "urifs has a bug ({}); please report this request.",
                 message.unwrap_or("a panic")
             )))
-        });
+        })
+    }
+
+    fn or_problem(&self, job: &Job, outcome: Result<Shown>) -> Shown {
+        outcome
+            .unwrap_or_else(|problem| self.show_problem(job.view.as_ref(), job.op.name(), &problem))
+    }
+
+    fn work(&self, job: &Job, cancelled: Arc<AtomicBool>, mut answer: Answer) {
+        let view = job.view.as_ref();
+        let outcome = self.run(job, cancelled, &mut |bytes| answer.stream(view, bytes));
         let failed = outcome.as_ref().err().cloned();
-        let shown =
-            outcome.unwrap_or_else(|problem| self.show_problem(view, job.op.name(), &problem));
+        let shown = self.or_problem(job, outcome);
         match (answer, failed) {
             (Answer::Pending(sender), _) => drop(sender.send(whole(view, shown))),
             // Half a JSON document must not pass for a whole one.
-            (Answer::Streaming(body), Some(problem)) if view.is_none() => body.abort(problem),
+            (Answer::Streaming(body), Some(problem)) if view.is_none() => {
+                body.abort(problem.into())
+            }
             (Answer::Streaming(mut body), _) => Handle::current().block_on(async {
                 if body.send_data(shown.stdout.into()).await.is_ok() && view.is_some() {
                     let _ = body.send_trailers(shown.ending.fields()).await;
@@ -140,7 +170,7 @@ impl Service {
     }
 
     /// The answer to a request that is not run.
-    pub fn refuse(&self, view: Option<&View>, problem: &Problem) -> Response<Body> {
+    pub fn refuse(&self, view: Option<&View>, problem: &Problem) -> Response {
         whole(view, self.show_problem(view, "request", problem))
     }
 }
@@ -151,7 +181,7 @@ impl Answer {
             && let Self::Pending(sender) = std::mem::replace(self, Self::Over)
         {
             let (body, channel) = Channel::new(4);
-            let mut response = Response::new(Body::new(channel));
+            let mut response = Response::new(channel.boxed_unsync());
             let (name, value) = if view.is_some() {
                 (header::TRAILER, wire::TRAILERS)
             } else {
@@ -170,21 +200,26 @@ impl Answer {
     }
 }
 
-fn whole(view: Option<&View>, shown: Shown) -> Response<Body> {
-    let mut response = Response::new(shown.stdout.into());
-    if view.is_some() {
-        *response.headers_mut() = shown.ending.fields();
-        return response;
-    }
-    // An HTTP 304 could have no body.
-    *response.status_mut() = StatusCode::from_u16(shown.status)
-        .ok()
-        .filter(|status| *status != 304)
-        .unwrap_or(StatusCode::OK);
+/// A response with a JSON body.
+pub fn respond(status: StatusCode, body: Vec<u8>) -> Response {
+    let mut response =
+        Response::new(Full::from(body).map_err(|never| match never {}).boxed_unsync());
     let content_type =
-        if shown.status >= 400 { "application/problem+json" } else { "application/json" };
+        if status.is_success() { "application/json" } else { "application/problem+json" };
     response
         .headers_mut()
         .insert(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
+    *response.status_mut() = status;
+    response
+}
+
+fn whole(view: Option<&View>, shown: Shown) -> Response {
+    // An HTTP 304 could have no body.
+    let status =
+        StatusCode::from_u16(shown.status).ok().filter(|status| *status != 304 && view.is_none());
+    let mut response = respond(status.unwrap_or(StatusCode::OK), shown.stdout);
+    if view.is_some() {
+        *response.headers_mut() = shown.ending.fields();
+    }
     response
 }

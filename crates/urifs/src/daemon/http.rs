@@ -2,57 +2,40 @@
 
 use std::sync::{Arc, OnceLock};
 
-use axum::{
-    Router,
-    body::Body,
-    extract::{
-        ConnectInfo, Request, State,
-        connect_info::{Connected, IntoMakeServiceWithConnectInfo},
-    },
-    response::{IntoResponse, Response},
-    serve::IncomingStream,
-};
-use hyper::{Method, header};
+use http_body_util::{BodyExt, Limited};
+use hyper::{Method, Request, StatusCode, body::Incoming, header};
 use serde_json::json;
-use tokio::net::UnixListener;
+
 use urifs_api::{Caller, Op};
 use urifs_scheme::{Cause, Result};
 
 use super::Daemon;
 use crate::{
     log,
-    service::{Job, STORE},
+    service::{Job, Response, STORE, respond},
     system,
     wire::{self, Build, Client},
 };
 
 /// Base64 makes this 768 MiB of content.
-pub const LARGEST_REQUEST: usize = 1 << 30;
+const LARGEST_REQUEST: usize = 1 << 30;
 
 /// The process at the other end of a connection.
-#[derive(Clone)]
 pub(super) struct Peer {
     pid: Option<i32>,
-    caller: Arc<OnceLock<Caller>>,
+    caller: OnceLock<Caller>,
 }
 
-impl Connected<IncomingStream<'_, UnixListener>> for Peer {
-    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
-        Self {
-            pid: stream.io().peer_cred().ok().and_then(|peer| peer.pid()),
-            caller: Arc::default(),
-        }
+impl Peer {
+    pub fn new(pid: Option<i32>) -> Self {
+        Self { pid, caller: OnceLock::new() }
     }
 }
 
-pub(super) fn routes(daemon: Arc<Daemon>) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
-    Router::new().fallback(handle).with_state(daemon).into_make_service_with_connect_info()
-}
-
-async fn handle(
-    State(daemon): State<Arc<Daemon>>,
-    ConnectInfo(peer): ConnectInfo<Peer>,
-    request: Request,
+pub(super) async fn handle(
+    daemon: &Arc<Daemon>,
+    peer: &Peer,
+    request: Request<Incoming>,
 ) -> Response {
     let (path, headers) = (request.uri().path(), request.headers());
     let build = wire::from_header::<Build>(headers, wire::BUILD).ok().flatten();
@@ -60,19 +43,19 @@ async fn handle(
     let same_sandbox = !matches!(&client, Ok(Some(client)) if client.sandbox != daemon.sandbox);
     if path == "/v1/stop" && request.method() == Method::POST {
         daemon.leave();
-        return status(&daemon);
+        return status(daemon);
     } else if same_sandbox && build.is_some_and(|build| build > wire::THIS.1) {
         daemon.leave();
-        return wire::REPLACE_ME.into_response();
+        return respond(wire::REPLACE_ME, Vec::new());
     } else if path == "/v1/status" || path == "/healthz" {
-        return status(&daemon);
+        return status(daemon);
     }
     // A header that this daemon cannot read comes from an older command.
     let Some(client) = client.ok().filter(|_| same_sandbox) else {
-        return wire::DO_IT_YOURSELF.into_response();
+        return respond(wire::DO_IT_YOURSELF, Vec::new());
     };
     let (busy, view) = (daemon.busy(), client.as_ref().map(|client| client.view.clone()));
-    match job(&daemon, &peer, client, request).await {
+    match job(daemon, peer, client, request).await {
         Ok(job) => daemon.service.clone().answer(job, busy).await,
         Err(problem) => daemon.service.refuse(view.as_ref(), &problem),
     }
@@ -82,7 +65,7 @@ async fn job(
     daemon: &Daemon,
     peer: &Peer,
     client: Option<Client>,
-    request: Request,
+    request: Request<Incoming>,
 ) -> Result<Job> {
     let (head, body) = request.into_parts();
     let too_large =
@@ -94,7 +77,8 @@ async fn job(
     if declared.is_some_and(|length| length > LARGEST_REQUEST as u64) {
         return Err(too_large());
     }
-    let request = axum::body::to_bytes(body, LARGEST_REQUEST).await.map_err(|_| too_large())?;
+    let request =
+        Limited::new(body, LARGEST_REQUEST).collect().await.map_err(|_| too_large())?.to_bytes();
     let op: Op = head.uri.path().trim_start_matches("/v1/").parse()?;
     if head.method != Method::POST {
         return Err(Cause::Unsupported
@@ -131,6 +115,5 @@ fn status(daemon: &Daemon) -> Response {
         "log": home.in_state(log::FILE).to_string_lossy(),
         "uptime_seconds": daemon.started.elapsed().as_secs(),
     });
-    ([(header::CONTENT_TYPE, "application/json")], Body::from(format!("{status}\n")))
-        .into_response()
+    respond(StatusCode::OK, format!("{status}\n").into())
 }

@@ -22,7 +22,8 @@ pub(super) struct Model<'a> {
     out: String,
     /// A READ's heading and content, which its budget keeps small.
     heading: Option<Heading>,
-    content: Vec<u8>,
+    text: String,
+    bytes: Vec<u8>,
     /// The entry whose rows came last, and its last line that was shown.
     entry: Option<(Address, u64)>,
 }
@@ -79,7 +80,8 @@ impl<'a> Model<'a> {
             entries_only,
             out: String::new(),
             heading: None,
-            content: Vec::new(),
+            text: String::new(),
+            bytes: Vec::new(),
             entry: None,
         }
     }
@@ -89,8 +91,7 @@ impl<'a> Model<'a> {
     }
 
     fn reading(&mut self, reading: &Reading) {
-        let (Some(heading), content) = (self.heading.take(), std::mem::take(&mut self.content))
-        else {
+        let (Some(heading), content) = (self.heading.take(), std::mem::take(&mut self.text)) else {
             return;
         };
         let title = title(self.session, &heading.uri, heading.rev);
@@ -106,7 +107,7 @@ impl<'a> Model<'a> {
                 Some(bytes) => self.line(format_args!(
                     "{title} bytes {} as base64\n{}",
                     span(bytes),
-                    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, content)
+                    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &self.bytes)
                 )),
                 None => self.line(format_args!(
                     "{title} binary, {}, {size} bytes; a scope such as `1,64` gives up to 20,000 of them as base64",
@@ -117,7 +118,7 @@ impl<'a> Model<'a> {
         };
         self.out.reserve(content.len() * 5 / 4 + 200);
         self.line(format_args!("{title} lines {}", span(lines)));
-        for (line, number) in breaks.lines(&String::from_utf8_lossy(&content)).zip(first..) {
+        for (line, number) in breaks.lines(&content).zip(first..) {
             self.out.extend([itoa::Buffer::new().format(number), "\t", breaks.split(line).0, "\n"]);
         }
         reading.next.iter().for_each(|next| self.line(format_args!("next: {next}")));
@@ -189,11 +190,12 @@ impl Sink for Model<'_> {
     }
 
     fn text(&mut self, text: &str) -> Result<()> {
-        self.bytes(text.as_bytes())
+        self.text.push_str(text);
+        Ok(())
     }
 
     fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.content.extend(bytes);
+        self.bytes.extend(bytes);
         Ok(())
     }
 
