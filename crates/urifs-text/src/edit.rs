@@ -80,12 +80,19 @@ impl Text<'_> {
             replacements.extend(place(&self.lines, extent, index, edit)?);
         }
         // Stable, so that insertions at one point keep their order. They precede a range there.
-        replacements
-            .sort_by_key(|replacement| (replacement.range.start, !replacement.is_insertion()));
+        // The end of a last line that has no ending shares its offset with the point after it.
+        replacements.sort_by_key(|replacement| {
+            let starts_a_line = replacement.shape == Shape::Appended && !extent.terminated;
+            (replacement.range.start, starts_a_line, !replacement.is_insertion())
+        });
         let mut replacements = reconcile(replacements)?;
         replacements
             .retain(|replacement| self.as_str()[replacement.range.clone()] != replacement.new);
         let (lines, placed) = assemble(&self.lines, &mut replacements);
+        // Edits can cancel out, as those of a line that moves to where it is.
+        if lines.as_str() == self.as_str() {
+            replacements.clear();
+        }
 
         let mut shifts = Vec::with_capacity(placed.len());
         let mut changes = Vec::with_capacity(placed.len());
