@@ -65,9 +65,9 @@ impl Encoding {
         if !wide && memchr::memchr(0, &head[..head.len().min(SNIFFED)]).is_some() {
             return Ok(None);
         }
-        let label = |label: &str| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        if let Some((encoding, skip)) = bom.or(declared.and_then(label).map(|found| (found, 0))) {
-            return Ok(Some((Self(encoding), skip)));
+        let marked = bom.map(|(encoding, skip)| (Self(encoding), skip));
+        if let Some(found) = marked.or(declared.and_then(Self::named).map(|found| (found, 0))) {
+            return Ok(Some(found));
         }
         let census = census()?;
         if census.strays <= census.multibyte {
@@ -76,6 +76,26 @@ impl Encoding {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&census.sample, census.sample.len() < SAMPLED);
         Ok(Some((Self(detector.guess(None, Utf8Detection::Deny)), 0)))
+    }
+
+    /// The encoding that a declared charset names, if it is a known one.
+    pub fn named(charset: &str) -> Option<Self> {
+        encoding_rs::Encoding::for_label_no_replacement(charset.as_bytes()).map(Self)
+    }
+
+    /// The bytes of a whole channel that reads as `text` where this encoding is declared. Fails with
+    /// the first character that would not read back.
+    pub fn encode_whole(self, text: &str) -> Result<Vec<u8>, char> {
+        // A BOM outranks what is declared, and UTF-16 without one would be taken for binary.
+        match (text.starts_with('\u{FEFF}'), self.is_utf16()) {
+            (true, false) => return Ok(text.into()),
+            (false, true) => return self.encode(&format!("\u{FEFF}{text}")),
+            _ => {}
+        }
+        let bytes = self.encode(text)?;
+        let lost =
+            text.chars().zip(self.decode(&bytes).chars()).find(|(wanted, got)| wanted != got);
+        lost.map_or(Ok(bytes), |(wanted, _)| Err(wanted))
     }
 
     pub fn name(self) -> &'static str {

@@ -1,16 +1,26 @@
 //! Hands a plan's batches to their handlers. Each batch is atomic on its own; if one fails, those
 //! before it are taken back from memory.
 
+use std::collections::HashSet;
+
 use urifs_api::Action;
 use urifs_scheme::{
     Applied, Cause, Change, Content, EditBatch, Entry, EntryPath, Kind, Problem, Result, Version,
 };
 
-use super::plan::{Batch, Plan, Revision};
+use super::{
+    plan::{Batch, Plan, Revision},
+    whole::has_more_channels,
+};
 use crate::{Session, content::Document, entries::dishonest, uri::Target};
 
 /// The most replaced content that is held so that it can be put back.
 const MOST_HELD_BACK: u64 = 256 << 20;
+
+/// The inverse of a creation. The version that it expects is known once that has landed.
+fn removal(path: &EntryPath) -> Change {
+    Change::Remove { path: path.clone(), expected: Version::default(), below: Vec::new() }
+}
 
 impl Batch {
     fn at(&self, path: &EntryPath) -> Target {
@@ -34,7 +44,7 @@ impl Batch {
     /// Holds what is about to be replaced, as far as `room` goes.
     fn hold_replaced(&mut self, session: &Session, room: &mut u64) -> Result<()> {
         for (index, change) in self.changes.iter().enumerate() {
-            let Change::Replace { path, .. } = change else { continue };
+            let Change::Replace { path, entry: new, .. } = change else { continue };
             let target = self.at(path);
             let mut entry = session
                 .prepare(&target)?
@@ -46,9 +56,17 @@ impl Batch {
                 });
                 bytes.map(|bytes| channel.content = Content::from(bytes)).is_some()
             });
-            self.inverses.extend(held.then(|| {
-                (index, Change::Replace { path: path.clone(), expected: Version::default(), entry })
-            }));
+            if !held {
+                continue;
+            }
+            let path = path.clone();
+            // A replacement keeps the channels that it does not name, so it cannot take one away.
+            let inverses = if has_more_channels(new, &entry) {
+                vec![removal(&path), Change::Create { path, entry }]
+            } else {
+                vec![Change::Replace { path, expected: Version::default(), entry }]
+            };
+            self.inverses.extend(inverses.into_iter().map(|inverse| (index, inverse)));
         }
         Ok(())
     }
@@ -57,21 +75,13 @@ impl Batch {
         let (mut inverses, mut folders) = (self.inverses.clone(), applied.folders.clone());
         for (index, change) in self.changes.iter().enumerate() {
             match change {
-                Change::Create { path, .. } => {
-                    inverses.push((
-                        index,
-                        Change::Remove {
-                            path: path.clone(),
-                            expected: Version::default(),
-                            below: Vec::new(),
-                        },
-                    ));
-                }
+                Change::Create { path, .. } => inverses.push((index, removal(path))),
                 Change::MakeFolder { path, .. } => folders.push(path.clone()),
                 _ => {}
             }
         }
-        if inverses.len() + folders.len() - applied.folders.len() < self.changes.len() {
+        let reversed: HashSet<_> = inverses.iter().map(|(index, _)| index).collect();
+        if reversed.len() + folders.len() - applied.folders.len() < self.changes.len() {
             return Err(Cause::TooLarge.because("What it replaced was too large to keep."));
         }
         for (index, inverse) in &mut inverses {

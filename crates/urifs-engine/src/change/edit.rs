@@ -80,7 +80,12 @@ fn items(request: EditRequest) -> Result<Vec<(Option<usize>, EditItem)>> {
         .collect())
 }
 
-fn form(index: Option<usize>, item: EditItem) -> Result<Form> {
+/// `encode` gives the bytes of a whole text.
+fn form(
+    index: Option<usize>,
+    item: EditItem,
+    encode: impl FnOnce(String) -> Result<Bytes>,
+) -> Result<Form> {
     let is_part = item.scope.is_some() || item.old.is_some();
     let whole = |bytes: Bytes| {
         Ok(Form::Whole { index, bytes, overwrite: item.overwrite.unwrap_or_default() })
@@ -107,7 +112,7 @@ fn form(index: Option<usize>, item: EditItem) -> Result<Form> {
                     .into(),
             )
         }
-        (Some(content), None) if !is_part => whole(content.into()),
+        (Some(content), None) if !is_part => whole(encode(content)?),
         (Some(content), None) => Ok(Form::Part(TextEdit {
             index,
             anchor: item.scope.map(|scope| scope.0),
@@ -128,7 +133,6 @@ impl Session {
         let is_batch = items.len() > 1;
         let mut add = |index, mut item: EditItem| {
             let uri = item.uri.take().ok_or_else(|| malformed("`uri` is missing."))?;
-            let form = form(index, item)?;
             let at = match by_uri.get(&uri) {
                 Some(at) => *at,
                 None => {
@@ -150,6 +154,7 @@ impl Session {
                     *by_uri.entry(uri).or_insert(at)
                 }
             };
+            let form = form(index, item, |text| self.encode_for(&entries[at].0, text))?;
             if let Form::Part(edit) = &form {
                 self.check_scoped_write(&entries[at].0, edit)?;
             }

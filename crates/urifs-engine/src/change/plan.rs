@@ -1,9 +1,12 @@
 //! All that one operation is about to change, checked, and the receipt that will describe it.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::{
+    collections::HashMap,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use urifs_api::{Action, Excerpt, Receipt, ReceiptEntry, clip};
-use urifs_scheme::{Access, Category, Cause, Change, Entry, Result};
+use urifs_scheme::{Access, Category, Cause, Change, Entry, EntryPath, Result};
 use urifs_text::{Lines, Rev, Scope};
 
 use crate::{Session, revisions::OwnEdit, uri::Target};
@@ -19,9 +22,27 @@ pub(super) struct Batch {
     pub changes: Vec<Change>,
     /// For a splice, by its index, the splice that takes it back.
     pub inverses: Vec<(usize, Change)>,
+    /// Where in `changes` each entry is created, if its scheme has several channels.
+    created: HashMap<EntryPath, usize>,
     pub moved: bool,
     /// It takes away the source of a MOVE, so it comes after all that builds the destination.
     pub is_source: bool,
+}
+
+impl Batch {
+    fn push(&mut self, change: Change, inverse: Option<Change>) {
+        // Edits of several channels of an absent entry create it once.
+        if let Change::Create { path, entry } = &change
+            && self.within.manifest().channels.len() > 1
+        {
+            let at = *self.created.entry(path.clone()).or_insert(self.changes.len());
+            if let Some(Change::Create { entry: first, .. }) = self.changes.get_mut(at) {
+                return first.channels.extend_from_slice(&entry.channels);
+            }
+        }
+        self.inverses.extend(inverse.map(|inverse| (self.changes.len(), inverse)));
+        self.changes.push(change);
+    }
 }
 
 /// How an entry of the receipt gets its revision once the change has landed.
@@ -110,14 +131,13 @@ impl<'a> Plan<'a> {
                 within: target.clone(),
                 changes: Vec::new(),
                 inverses: Vec::new(),
+                created: HashMap::new(),
                 moved,
                 is_source,
             });
             self.batches.len() - 1
         });
-        let batch = &mut self.batches[index];
-        batch.inverses.extend(inverse.map(|inverse| (batch.changes.len(), inverse)));
-        batch.changes.push(change);
+        self.batches[index].push(change, inverse);
         Ok(())
     }
 

@@ -249,15 +249,19 @@ fn conflict(
             )
         }
         EditError::Unencodable { encoding, character } => {
-            let what = character
-                .map_or("this text beside the damaged bytes there".into(), |c| spell(Some(c)));
-            let detail = format!(
-                "{name} is in {encoding}, which cannot hold {what}; use other text, or convert the file first."
-            );
-            return Cause::Unencodable.because(detail);
+            return unencodable(&name, encoding, character);
         }
     };
     in_edit(edit.and_then(|edit| edits[edit].index), problem.with("rev", rev.to_string()))
+}
+
+/// The 422 for new text that an entry's encoding cannot hold.
+pub(super) fn unencodable(name: &str, encoding: &str, character: Option<char>) -> Problem {
+    let what =
+        character.map_or("this text beside the damaged bytes there".into(), |c| spell(Some(c)));
+    Cause::Unencodable.because(format!(
+        "{name} is in {encoding}, which cannot hold {what}; use other text, or convert the file first."
+    ))
 }
 
 /// The 409 for pairs of a batch's edits, by their indexes.

@@ -1,10 +1,14 @@
 //! Plans putting a whole entry, link or folder at a path.
 
 use urifs_api::Action;
-use urifs_scheme::{Cause, Change, Channel, Content, Entry, Kind, Reader, Result};
+use urifs_scheme::{Bytes, Cause, Change, Channel, Content, Entry, Kind, Reader, Result};
+use urifs_text::Encoding;
 
-use super::plan::{Plan, Revision};
-use crate::{Session, uri::Target};
+use super::{
+    plan::{Plan, Revision},
+    splicing::unencodable,
+};
+use crate::{Session, entries::charset, uri::Target};
 
 impl Session {
     /// Whether `found` already has all that `new` would put there.
@@ -22,6 +26,16 @@ impl Session {
             }
         }
         Ok(found.kind == new.kind)
+    }
+
+    /// The bytes of a whole text for the target: in the charset that its manifest declares, else UTF-8.
+    pub(super) fn encode_for(&self, target: &Target, text: String) -> Result<Bytes> {
+        let channel = Channel::new(target.channel().to_owned(), Content::Unprepared);
+        let Some(encoding) = charset(target.manifest(), &channel).and_then(Encoding::named) else {
+            return Ok(text.into());
+        };
+        let refuse = |lost| unencodable(&self.name(&target.shown), encoding.name(), Some(lost));
+        encoding.encode_whole(&text).map(Bytes::from).map_err(refuse)
     }
 
     pub(super) fn occupied(&self, target: &Target, advice: &str) -> urifs_scheme::Problem {
@@ -45,6 +59,12 @@ fn same_bytes(one: &Reader, other: &Reader) -> std::io::Result<bool> {
         }
         offset += PIECE;
     }
+}
+
+/// Whether `one` has a channel that `other` lacks.
+pub(super) fn has_more_channels(one: &Entry, other: &Entry) -> bool {
+    other.kind == Kind::Entry
+        && one.channels.iter().any(|channel| other.channel(&channel.name).is_none())
 }
 
 /// An entry with just the target's channel.

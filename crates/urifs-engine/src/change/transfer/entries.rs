@@ -12,6 +12,7 @@ use crate::{
     change::{
         plan::{Plan, Revision},
         tree::Tree,
+        whole::has_more_channels,
     },
     uri::Target,
 };
@@ -26,7 +27,10 @@ impl Transfer<'_> {
             return self.leave_alone(plan, &source.kind);
         }
         self.check_outside_source(to)?;
-        if renames && found.as_ref().is_none_or(|found| found.kind != Kind::Folder) {
+        // A rename would take with it what only the destination has.
+        let merges =
+            |found: &Entry| found.kind == Kind::Folder || has_more_channels(found, &source);
+        if renames && !found.as_ref().is_some_and(merges) {
             return self.rename(plan, &source, found.as_ref());
         }
 

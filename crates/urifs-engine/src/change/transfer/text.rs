@@ -11,11 +11,10 @@ use crate::{
 };
 
 /// What a scope selects.
-struct Piece {
-    /// `None` for bytes that are no text, or that decoding would change.
-    text: Option<String>,
-    /// What a new entry gets: the text as UTF-8, or else the bytes as they are.
-    bytes: Bytes,
+enum Piece {
+    Text(String),
+    /// Bytes that are no text, or that decoding would change.
+    Bytes(Bytes),
 }
 
 impl Transfer<'_> {
@@ -43,10 +42,17 @@ impl Transfer<'_> {
         match (to_scope, found) {
             (Some(_), Some(found)) => {
                 session.check_scoped_write(to, &insertion)?;
-                insertion.content = piece.text.ok_or_else(|| {
+                let Piece::Text(text) = piece else {
                     let name = source.name();
-                    Cause::Unencodable.because(format!("That text of {name} has bytes that its encoding does not allow; carry it to a new entry."))
-                })?;
+                    return Err(Cause::Unencodable.because(format!(
+                        "That text of {name} has bytes that its encoding does not allow; carry it to a new entry."
+                    )));
+                };
+                // In a text that has LFs a CR ends no line, so lines must arrive as lines.
+                insertion.content = match document.as_ref().map(Document::breaks) {
+                    Some(Breaks::Cr) => text.replace('\r', "\n"),
+                    _ => text,
+                };
                 if let Some(document) = document.as_ref().filter(|_| same) {
                     return self.within_one_entry(plan, &source, document, &removal, &insertion);
                 }
@@ -67,9 +73,10 @@ impl Transfer<'_> {
                 return Err(session.absent(to));
             }
             (_, found) => {
-                let bytes = match from_scope {
-                    Some(_) => piece.bytes.into(),
-                    None => source.channel.content.clone(),
+                let bytes = match piece {
+                    _ if from_scope.is_none() => source.channel.content.clone(),
+                    Piece::Text(text) => session.encode_for(to, text)?.into(),
+                    Piece::Bytes(bytes) => bytes.into(),
                 };
                 let mut entry = entry_for(to, bytes);
                 entry.attributes.mode =
@@ -147,7 +154,7 @@ fn piece(
         ))),
     };
     let Some(document) = document else {
-        return Ok(Piece { text: None, bytes: hold(source.byte_range(anchor)?)? });
+        return Ok(Piece::Bytes(hold(source.byte_range(anchor)?)?));
     };
     let mut anchors = Anchors::new(source, document);
     // `0` and `-1` select nothing, and the READ's problem says what to use.
@@ -171,13 +178,7 @@ fn piece(
     let selected = &text.as_str()[range.clone()];
     let raw = &text.bytes()[text.byte_ranges([range].into_iter()).remove(0)];
     if selected.contains(char::REPLACEMENT_CHARACTER) && !text.encoding().is_valid(raw) {
-        return Ok(Piece { text: None, bytes: Bytes::copy_from_slice(raw) });
+        return Ok(Piece::Bytes(Bytes::copy_from_slice(raw)));
     }
-    // In a text that has LFs a CR ends no line, so lines must arrive as lines.
-    let lines = if document.breaks() == Breaks::Cr {
-        selected.replace('\r', "\n")
-    } else {
-        selected.into()
-    };
-    Ok(Piece { text: Some(lines), bytes: Bytes::copy_from_slice(selected.as_bytes()) })
+    Ok(Piece::Text(selected.into()))
 }
