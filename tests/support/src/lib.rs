@@ -1,5 +1,6 @@
 //! Drives the real binary through its three front doors, in a world of its own.
 
+pub mod cases;
 mod http;
 mod mcp;
 mod world;

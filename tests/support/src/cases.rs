@@ -1,0 +1,156 @@
+//! Runs conformance cases against anything that answers requests. `spec/conformance/README.md`
+//! has their format.
+
+mod expectation;
+mod place;
+mod values;
+
+use std::{
+    fs,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+};
+
+pub use place::Place;
+use place::{Entries, Places};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use values::Bindings;
+pub use values::bytes;
+
+/// Gives the result of an operation for a caller: `(caller, op, request)`.
+pub type Call<'a> = dyn FnMut(&Value, &str, Value) -> Value + 'a;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Topic {
+    #[serde(default)]
+    needs: Vec<String>,
+    cases: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    #[serde(skip)]
+    name: String,
+    /// Whether it names the second place.
+    #[serde(skip)]
+    pub spans_places: bool,
+    #[serde(default)]
+    needs: Vec<String>,
+    /// The schemes that it registers.
+    #[serde(default)]
+    pub schemes: Vec<Value>,
+    #[serde(default)]
+    given: Map<String, Value>,
+    steps: Vec<Step>,
+    then: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Step {
+    Request(String, Value, Value),
+    Setting(Setting),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Setting {
+    As(Map<String, Value>),
+    Put(Map<String, Value>),
+}
+
+/// The cases of each JSON file in a folder.
+pub fn load(folder: &Path) -> Vec<Case> {
+    let files = fs::read_dir(folder).expect("a folder of cases");
+    let mut files: Vec<_> = files.map(|file| file.expect("a listing").path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    let mut cases = Vec::new();
+    for file in files {
+        let topic: Topic = serde_json::from_slice(&fs::read(&file).expect("a readable file"))
+            .unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+        for (name, source) in topic.cases {
+            let name = format!("{}: {name}", file.file_stem().unwrap_or_default().display());
+            let spans_places = source.to_string().contains("\"^/");
+            let mut case: Case =
+                serde_json::from_value(source).unwrap_or_else(|error| panic!("{name}: {error}"));
+            case.needs.extend_from_slice(&topic.needs);
+            cases.push(Case { name, spans_places, ..case });
+        }
+    }
+    cases
+}
+
+/// Runs every case, and then panics with all that failed. `CASE=text` keeps those with that text in
+/// their name.
+pub fn check_all(cases: &[Case], mut run: impl FnMut(&Case) -> Result<(), String>) {
+    assert!(!cases.is_empty(), "there are no cases");
+    let wanted = std::env::var("CASE").unwrap_or_default();
+    let failures: Vec<_> = (cases.iter().filter(|case| case.name.contains(&wanted)))
+        .filter_map(|case| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| run(case)));
+            let why = outcome.unwrap_or_else(|_| Err("it panicked".into())).err()?;
+            Some(format!("{}\n    {why}", case.name))
+        })
+        .collect();
+    let (failed, all) = (failures.len(), cases.len());
+    assert!(failed == 0, "{failed} of {all} cases failed:\n\n{}\n", failures.join("\n\n"));
+}
+
+impl Case {
+    /// Whether a scheme with this manifest has each trait that the case needs.
+    pub fn suits(&self, manifest: &Value) -> bool {
+        self.needs.iter().all(|need| manifest[need] == true)
+    }
+
+    /// `places` stand for `~/` and `^/`, and are empty. `root` holds those that are local folders.
+    pub fn run(&self, root: &Path, places: &[Place], call: &mut Call) -> Result<(), String> {
+        let mut bindings = Bindings::new(places);
+        let mut caller = json!({
+            "tier": "client",
+            "folder": null,
+            "umask": 0o22,
+            "roots": [{"name": "w", "path": root, "access": "rw"}],
+            "notebooks": places.iter().filter_map(Place::notebook).collect::<Vec<_>>(),
+        });
+        let places = Places { all: places, root, owner: caller.clone() };
+        let mut entries = Entries::parse(&self.given);
+        places.put(&entries, call);
+        for (step, number) in self.steps.iter().zip(1..) {
+            match step {
+                Step::Setting(Setting::As(fields)) => {
+                    fields.iter().for_each(|(name, value)| caller[name] = value.clone());
+                }
+                Step::Setting(Setting::Put(written)) => {
+                    places.put(&Entries::parse(written), call);
+                    entries = places.entries(call);
+                }
+                Step::Request(op, request, expected) => {
+                    let request = bindings.fill(request);
+                    let result = call(&caller, op, request.clone());
+                    let failed = |why| {
+                        let [request, result] = [&request, &result].map(values::brief);
+                        format!("step {number}, {op} {request}\n    {why}\n    in {result}")
+                    };
+                    expectation::check(expected, &result, &mut bindings).map_err(failed)?;
+                    let before = std::mem::replace(&mut entries, places.entries(call));
+                    if !may_change(op, &request, &result) {
+                        entries.equal(&before).map_err(failed)?;
+                    }
+                }
+            }
+        }
+        let expected = Entries::parse(self.then.as_ref().unwrap_or(&self.given));
+        entries.equal(&expected).map_err(|why| format!("afterwards, {why}"))
+    }
+}
+
+fn may_change(op: &str, request: &Value, result: &Value) -> bool {
+    // A MOVE that cannot tell what is left of its source keeps the destination, and says so.
+    let kept = result["detail"].as_str().is_some_and(|detail| detail.ends_with("was kept."));
+    let landed = result["status"] == 200 || result["status"] == 201 || kept;
+    landed && !matches!(op, "read" | "find") && request["dry_run"] != true
+}
