@@ -1,6 +1,7 @@
 //! The daemon's life: one per socket, until it is stopped, replaced, orphaned or idle.
 
 mod http;
+mod listener;
 
 use std::{
     fs::{self, File, TryLockError},
@@ -19,6 +20,7 @@ use tokio::{
 };
 use urifs_scheme::{Problem, Result};
 
+use self::listener::Listener;
 use crate::{
     home::{Home, private_folder},
     log,
@@ -104,7 +106,7 @@ async fn serve(service: Arc<Service>) -> io::Result<()> {
     });
 
     let (drain, draining) = tokio::sync::oneshot::channel();
-    let server = axum::serve(listener, http::routes(daemon.clone()))
+    let server = axum::serve(Listener(listener), http::routes(daemon.clone()))
         .with_graceful_shutdown(async { drop(draining.await) });
     let life = async {
         let (mut terminate, mut interrupt) = (terminate, interrupt);

@@ -14,11 +14,10 @@ use axum::{
 };
 use hyper::{Method, header};
 use serde_json::json;
-use tokio::net::UnixListener;
 use urifs_api::{Caller, Op};
 use urifs_scheme::{Cause, Result};
 
-use super::Daemon;
+use super::{Daemon, Listener};
 use crate::{
     log,
     service::{Job, STORE},
@@ -36,10 +35,10 @@ pub(super) struct Peer {
     caller: Arc<OnceLock<Caller>>,
 }
 
-impl Connected<IncomingStream<'_, UnixListener>> for Peer {
-    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
+impl Connected<IncomingStream<'_, Listener>> for Peer {
+    fn connect_info(stream: IncomingStream<'_, Listener>) -> Self {
         Self {
-            pid: stream.io().peer_cred().ok().and_then(|peer| peer.pid()),
+            pid: stream.io().0.peer_cred().ok().and_then(|peer| peer.pid()),
             caller: Arc::default(),
         }
     }

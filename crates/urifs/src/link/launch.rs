@@ -35,6 +35,9 @@ pub(super) async fn connect(home: &Home, starts: bool) -> Option<Connection> {
     let stream = tokio::net::UnixStream::from_std(stream).ok()?;
     // Under `/tmp`, another user could have made the socket.
     stream.peer_cred().ok().filter(|peer| peer.uid() == home::user())?;
+    // Until the socket is known to be writable, hyper holds a request back and yet counts it as
+    // sent. A daemon that left in that time would seem to have ended in the middle of it.
+    stream.writable().await.ok()?;
     let (connection, driver) =
         hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.ok()?;
     tokio::spawn(driver);
