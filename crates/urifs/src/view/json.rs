@@ -1,6 +1,8 @@
 //! The result as one JSON object, written as it comes: first what is known before the content or
 //! the rows, then those, then the outcome.
 
+use std::io;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use urifs_api::{Heading, Line, Listed, Match, Matches, Outcome, Sink};
@@ -27,7 +29,27 @@ pub(super) fn line(value: &impl Serialize) -> Vec<u8> {
 
 /// Every type here has string keys and a vector takes every write, so this cannot fail.
 fn write(bytes: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
-    let _ = serde_json::to_writer(bytes, value);
+    let _ = value.serialize(&mut serde_json::Serializer::with_formatter(bytes, Inert));
+}
+
+/// Also escapes the controls U+0080 to U+009F, which JSON allows as they are and a terminal obeys.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        writer: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
+        // Each starts with this byte, which most text lacks and which is quick to look for.
+        if text.as_bytes().contains(&0xC2) {
+            while let Some((at, control)) = text.char_indices().find(|(_, c)| c.is_control()) {
+                write!(writer, "{}\\u{:04x}", &text[..at], u32::from(control))?;
+                text = &text[at + control.len_utf8()..];
+            }
+        }
+        writer.write_all(text.as_bytes())
+    }
 }
 
 impl<'a> Json<'a> {
