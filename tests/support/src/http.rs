@@ -31,6 +31,30 @@ impl Http {
         result
     }
 
+    /// The result of a request that must have this status.
+    #[track_caller]
+    pub fn expect(&mut self, status: u16, op: &str, request: Value) -> Value {
+        let result = self.call(op, request.clone());
+        assert_eq!(result["status"], status, "{op} {request} gave {:.2000}", result.to_string());
+        result
+    }
+
+    /// A request's result and those that its `next` leads to, given back in the field `field`.
+    #[track_caller]
+    pub fn pages(&mut self, op: &str, mut request: Value, field: &str) -> Vec<Value> {
+        let mut pages = Vec::new();
+        loop {
+            let page = self.expect(200, op, request.clone());
+            let next = page["next"].clone();
+            pages.push(page);
+            if next.is_null() {
+                return pages;
+            }
+            assert_ne!(request[field], next, "`next` does not advance");
+            request[field] = next;
+        }
+    }
+
     /// The status and the body.
     pub fn send(&mut self, method: &str, path: &str, body: &[u8]) -> (u16, Vec<u8>) {
         let caller = self

@@ -8,7 +8,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Http, Mcp};
 
@@ -119,6 +119,23 @@ impl World {
     /// A connection to the daemon. This process is the caller, so relative paths need a `caller`.
     pub fn http(&self) -> Http {
         Http::connect(self.status()["socket"].as_str().expect("a socket"))
+    }
+
+    /// A connection for a client that is in the working folder.
+    pub fn client(&self) -> Http {
+        let mut http = self.http();
+        http.caller =
+            Some(json!({"tier": "client", "folder": self.work, "umask": 0o22, "roots": []}));
+        http
+    }
+
+    /// A connection for a model whose one root, `w`, is the working folder.
+    pub fn model(&self) -> Http {
+        let (mut http, root) =
+            (self.http(), json!({"name": "w", "path": self.work, "access": "rw"}));
+        http.caller =
+            Some(json!({"tier": "model", "folder": null, "umask": 0o22, "roots": [root]}));
+        http
     }
 
     /// `urifs mcp ARGUMENTS`, initialised.
