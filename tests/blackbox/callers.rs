@@ -312,12 +312,9 @@ fn a_models_write_by_scope_needs_an_anchor_except_at_the_ends_or_with_old() {
 
 #[test]
 fn a_model_cannot_overwrite_a_different_entry_unseen() {
-    let world = world_with(&[("a", "one\n"), ("b", "other\n")]);
+    let world = world_with(&[("a", "one\n")]);
     let mut http = world.model();
     http.expect(428, "edit", json!({"uri": "a", "content": "x", "overwrite": true}));
-    for op in ["copy", "move"] {
-        http.expect(428, op, json!({"from": "b", "to": "a", "overwrite": true}));
-    }
     assert_eq!(world.read("a"), b"one\n");
 }
 

@@ -1,6 +1,8 @@
 //! Runs the cases of `spec/conformance` on the real binary, over HTTP, against each writable scheme
 //! and each pair of them.
 
+mod published;
+
 use std::path::Path;
 
 use serde_json::{Value, json};

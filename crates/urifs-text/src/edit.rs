@@ -97,13 +97,18 @@ impl Text<'_> {
         let mut shifts = Vec::with_capacity(placed.len());
         let mut changes = Vec::with_capacity(placed.len());
         for (replacement, range) in replacements.iter().zip(&placed) {
-            let new = lines.region(range);
+            // New text can meet a CR or an LF that was there, and no scope splits the CRLF they form.
+            let whole = |at: usize| {
+                let bytes = lines.as_str().as_bytes();
+                at - usize::from(bytes[..at].ends_with(b"\r") && bytes[at..].starts_with(b"\n"))
+            };
+            let new = lines.region(&(whole(range.start)..whole(range.end)));
             let old = match replacement.shape {
                 // The last line is untouched even where it gains an ending.
                 Shape::Appended => Region::point(Position::line_start(extent.lines + 1)),
                 _ => self.lines.region(&replacement.range),
             };
-            shifts.push(Shift { old, new_end: new.end });
+            shifts.push(Shift { old, new_end: lines.position(range.end) });
             changes.push(
                 match replacement.shape != Shape::Exact
                     && !range.is_empty()

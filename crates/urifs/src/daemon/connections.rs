@@ -118,8 +118,9 @@ impl Connections {
         tokio::select! {
             biased;
             served = poll_fn(|task| connection.poll_without_shutdown(task)) => return served.map_err(io::Error::other),
-            () = self.daemon.until_leaving() => Pin::new(&mut connection).graceful_shutdown(),
+            () = self.daemon.until_leaving() => {}
         }
+        Pin::new(&mut connection).graceful_shutdown();
         poll_fn(|task| connection.poll_without_shutdown(task)).await.map_err(io::Error::other)
     }
 }
