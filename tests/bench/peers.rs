@@ -75,13 +75,22 @@ pub fn mcp(world: &World) {
     let call = |server: &mut Mcp, tool, arguments| assert!(!server.tool(tool, arguments).is_error);
     numbered_lines(world, "small", 4096);
     let path = world.work.join("small");
-    let times = race(
-        3000,
-        [&mut || call(&mut ours, "read", json!({"uri": path})), &mut || {
-            call(&mut theirs, "read_text_file", json!({"path": path}))
-        }],
-    );
-    compare("`read` of 4 KB", "server-filesystem", times);
+    // A call that follows another program's finds the processor's caches cold, so both ways count.
+    for (work, calls) in
+        [("`read` of 4 KB, 100 in a row", 100), ("`read` of 4 KB, one at a time", 1)]
+    {
+        let times = race(
+            3000 / calls,
+            [
+                &mut || (0..calls).for_each(|_| call(&mut ours, "read", json!({"uri": path}))),
+                &mut || {
+                    (0..calls)
+                        .for_each(|_| call(&mut theirs, "read_text_file", json!({"path": path})))
+                },
+            ],
+        );
+        compare(work, "server-filesystem", times.map(|time| time / calls as u32));
+    }
 
     for (work, size, rounds) in [("4 KB", 4096, 300), ("20 MB", 20_000_000, 9)] {
         let [our_path, their_path] = ["ours", "theirs"].map(|name| world.work.join(name));

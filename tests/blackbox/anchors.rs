@@ -106,3 +106,20 @@ fn after_a_restart_a_current_anchor_lands_and_a_forgotten_one_is_refused() {
     world.client().expect(200, "edit", edit(current));
     assert_eq!(world.read("a.txt"), b"new\nX\nb\n");
 }
+
+#[test]
+fn an_anchor_outlasts_any_number_of_added_lines_that_resemble_the_old_ones() {
+    let functions = |numbers: std::ops::Range<usize>| -> String {
+        numbers.map(|n| format!("fn f{n}() {{\n    run();\n}}\n\n")).collect()
+    };
+    let world = world_with(&[("a", &functions(0..3000))]);
+    let mut http = world.client();
+    let rev = rev(&mut http, "a");
+    world.write("a", functions(0..9000));
+    http.expect(
+        200,
+        "edit",
+        json!({"uri": "a", "scope": format!("2@{rev}"), "content": "    go();"}),
+    );
+    assert_eq!(world.read("a"), functions(0..9000).replacen("run", "go", 1).as_bytes());
+}

@@ -348,3 +348,26 @@ fn another_notebook_is_closed_to_a_model_until_it_is_granted() {
     world.write("plain", "x\n");
     is_closed(&mut world.model(), "note://team/a");
 }
+
+#[test]
+fn a_link_gives_a_model_no_hint_of_a_secret_or_of_what_is_outside() {
+    let world =
+        world_with(&[(".env", "guess\n"), ("sub/guess", ""), ("../outside/private/deep/a", "")]);
+    symlink(".env", world.work.join(".ignore")).unwrap();
+    symlink("private/deep", world.top.join("outside/link")).unwrap();
+    let mut http = world.model();
+    assert_eq!(http.expect(200, "find", json!({"uri": "sub"}))["total"], 1);
+    let denied = http.expect(403, "read", json!({"uri": "../outside/link/../x"}));
+    assert!(!denied.to_string().contains("private"), "{denied}");
+}
+
+#[test]
+fn an_agents_configuration_is_read_only_under_its_real_name_too() {
+    let world = world_with(&[("cfg/settings.json", "{}\n")]);
+    symlink("cfg", world.work.join(".claude")).unwrap();
+    world.model().expect(
+        403,
+        "edit",
+        json!({"uri": "cfg/settings.json", "old": "{}", "content": "[]"}),
+    );
+}

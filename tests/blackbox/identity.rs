@@ -167,16 +167,22 @@ fn a_log_that_is_being_appended_to_takes_edits_and_loses_no_line() {
             };
             (1..200_000).take_while(|_| !done.load(Ordering::Relaxed)).inspect(write).count()
         });
-        let request = json!({"uri": "log", "old": "head:", "content": "head:+"});
-        let statuses: Vec<_> =
-            (0..40).map(|_| http.call("edit", request.clone())["status"].take()).collect();
+
+        let (mut heads, mut statuses) = (["head:", "a longer head:"], Vec::new());
+        while statuses.len() < 200 && statuses.last().is_none_or(|last| *last == 200) {
+            let request = json!({"uri": "log", "scope": "1", "content": heads[1]});
+            statuses.push(http.call("edit", request)["status"].take());
+            heads.reverse();
+        }
         done.store(true, Ordering::Relaxed);
         (writer.join().unwrap(), statuses)
     });
     assert!(statuses.iter().all(|status| *status == 200 || *status == 409), "{statuses:?}");
-    let landed = statuses.iter().filter(|status| **status == 200).count();
-    assert!(landed > 0);
-    let expected = format!("head:{}\n{}", "+".repeat(landed), numbered(written));
+    // Where blocks cannot be taken out of a file, one that is growing is not shortened.
+    assert_eq!(statuses[0], 200);
+    let head =
+        if statuses.len() == 200 && statuses[199] == 200 { "head:" } else { "a longer head:" };
+    let expected = format!("{head}\n{}", numbered(written));
     assert!(world.read("log") == expected.as_bytes(), "lines were lost or garbled");
 }
 
@@ -310,5 +316,36 @@ fn ten_thousand_requests_leave_no_descriptor_and_no_temporary_file() {
     let warm = open();
     run(1000);
     eventually("the descriptors are as few as before", || open() <= warm);
+    assert_eq!(tree(&world.work), before);
+}
+
+#[test]
+fn a_merge_never_replaces_a_file_with_a_link_to_itself() {
+    let world = world_with(&[("dst/f", "precious\n"), ("src/g", "")]);
+    symlink("../dst/f", world.work.join("src/f")).unwrap();
+    let before = tree(&world.work);
+    for op in ["copy", "move"] {
+        world.client().expect(409, op, json!({"from": "src", "to": "dst", "overwrite": true}));
+    }
+    assert_eq!(tree(&world.work), before);
+}
+
+#[test]
+fn a_descriptors_path_means_the_callers_descriptor() {
+    let world = world_with(&[("a", "mine\n")]);
+    assert_eq!(
+        shell(&world, r#""$0" read /dev/stdin < a; "$0" read /dev/fd/7 7< a"#).text(),
+        "mine\nmine\n"
+    );
+    assert_eq!(shell(&world, r#"echo x | "$0" read /dev/stdin --json"#).json()["status"], 415);
+}
+
+#[test]
+fn a_path_that_treats_a_file_or_nothing_as_a_folder_deletes_nothing() {
+    let world = world_with(&[("file", ""), ("folder/a", "")]);
+    let before = tree(&world.work);
+    for uri in ["file/", "folder/missing/..", "folder/a/.."] {
+        world.client().expect(404, "delete", json!({"uri": uri, "recursive": true}));
+    }
     assert_eq!(tree(&world.work), before);
 }

@@ -168,3 +168,11 @@ fn a_malformed_message_does_not_end_the_session() {
     assert!(mcp.request("no/such", json!({}))["error"].is_object());
     assert!(can_read(&mut mcp, &file));
 }
+
+#[test]
+fn a_scope_gives_the_bytes_of_a_binary_entry_even_all_of_them() {
+    let world = world_with(&[("a.bin", "\0ab")]);
+    let mut mcp = world.mcp(&[]);
+    assert!(mcp.tool("read", json!({"uri": "a.bin"})).text.contains("binary"));
+    assert!(mcp.tool("read", json!({"uri": "a.bin", "scope": "1,64"})).text.ends_with("\nAGFi"));
+}

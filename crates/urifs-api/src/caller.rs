@@ -29,6 +29,9 @@ pub struct Caller {
     /// The working folder, if it has one.
     pub folder: Option<EntryPath>,
     pub umask: u32,
+    /// The process that `/proc/self` stands for.
+    #[serde(default)]
+    pub pid: u32,
     #[serde(default)]
     pub roots: Vec<Root>,
     /// The notebooks that a model may use besides its own.
@@ -41,11 +44,12 @@ pub struct Caller {
 
 impl Caller {
     /// The user's own program, working in `folder`.
-    pub fn client(folder: Option<EntryPath>, umask: u32) -> Self {
+    pub fn client(folder: Option<EntryPath>, umask: u32, pid: u32) -> Self {
         Self {
             tier: Tier::Client,
             folder,
             umask,
+            pid,
             roots: Vec::new(),
             notebooks: Vec::new(),
             variables: BTreeMap::new(),

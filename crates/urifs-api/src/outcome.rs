@@ -157,6 +157,9 @@ pub struct ReceiptEntry {
     /// The source's channels that a copy does not have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dropped_channels: Vec<String>,
+    /// Says so if the entry will no longer be read as it was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
     /// The first of the changed lines.
     #[serde(skip)]
     pub excerpts: Vec<Excerpt>,
@@ -171,6 +174,7 @@ impl ReceiptEntry {
             changes: Vec::new(),
             below: None,
             dropped_channels: Vec::new(),
+            warning: None,
             excerpts: Vec::new(),
         }
     }

@@ -47,7 +47,9 @@ impl<'a> Anchors<'a> {
         let (why, Lost(line)) = match route {
             Some(route) => match route.map(within(route.extent)?) {
                 Ok(span) => return Ok(span),
-                Err(lost) => ("that text has changed since, or has moved among equal lines", lost),
+                Err(lost) => {
+                    ("its lines have changed since, or cannot be told from equal ones", lost)
+                }
             },
             None => {
                 let span = anchor.scope.span(self.extent, Purpose::Write).unwrap_or(Span::End);

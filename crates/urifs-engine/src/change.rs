@@ -41,6 +41,8 @@ impl Session {
                 // Past this point a change is finished, whether or not anyone is waiting.
                 self.check_cancelled()?;
                 planned.commit()?;
+            } else {
+                planned.rehearse(0)?;
             }
             Ok(planned.receipt())
         };

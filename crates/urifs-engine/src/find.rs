@@ -155,11 +155,8 @@ impl Finder<'_> {
     fn target(&mut self, base: &Target, glob: Option<PathGlob>) -> Result<()> {
         let Self { session, wanted, pager, tally, .. } = self;
         let entry = session.require(base)?;
-        if entry.kind != Kind::Folder && glob.is_some() {
-            return Err(Cause::NoEntry.because(format!(
-                "{} is not a folder, so no glob goes on below it.",
-                session.name(&base.shown)
-            )));
+        if glob.is_some() {
+            session.require_folder(base, &entry)?;
         }
         let scanner = self
             .pattern

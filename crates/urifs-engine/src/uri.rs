@@ -8,11 +8,12 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use urifs_api::{Address, clip, near_names};
 use urifs_policy::{Denial, Follow, real_path};
-use urifs_scheme::{Access, Authority, Cause, EntryPath, Manifest, Problem, Result};
+use urifs_scheme::{Access, Authority, Cause, Entry, EntryPath, Kind, Manifest, Problem, Result};
 
 use crate::{Session, registry::Registered};
 
 const LONGEST_URI: usize = 16 << 10;
+const MOST_NAMES: usize = 1024;
 
 /// One name of a path.
 #[derive(Clone)]
@@ -98,9 +99,14 @@ fn decode(uri: &str, escaped: &str) -> Result<Segment> {
 }
 
 impl Session {
-    /// The target of a URI, if the caller may read it.
-    pub(crate) fn target(&self, uri: &str, follow: Follow) -> Result<Target> {
-        self.resolve(&self.spell(uri)?, follow)
+    /// The target of a URI that COPY, MOVE or DELETE takes from, if the caller may read it.
+    pub(crate) fn source(&self, uri: &str, follow: Follow) -> Result<Target> {
+        let spelling = self.spell(uri)?;
+        let target = self.resolve(&spelling, follow)?;
+        if spelling.ends_in_slash {
+            self.require_folder(&target, &self.require(&target)?)?;
+        }
+        Ok(target)
     }
 
     pub(crate) fn spell(&self, uri: &str) -> Result<Spelling> {
@@ -257,17 +263,47 @@ impl Session {
                 "it names no entry, and only FIND and READ list it",
             ));
         }
-        let mut path = start.path.clone();
+        let (mut path, mut as_text) = (start.path.clone(), start.path.clone());
         for Segment { name, .. } in segments {
             if name == b".." && scheme.is_local() {
-                // After a link, `..` is the folder above where the link leads.
-                path = real_path(path.as_bytes(), Follow::All).unwrap_or(path);
+                path = self.folder_to_leave(scheme, start.at(path))?;
             } else if name == b".." && path.is_top() {
                 return Err(malformed(&start.to_string(), "`..` leads above its top"));
             }
-            path = path.join(name);
+            (path, as_text) = (path.join(name), as_text.join(name));
         }
-        self.resolve_address(scheme, start.at(path), follow)
+        if path.names().count() > MOST_NAMES {
+            return Err(malformed(&start.at(path).to_string(), "it has over 1,024 names"));
+        }
+        self.resolve_address(scheme, start.at(path.clone()), follow).map_err(|mut problem| {
+            // Where a link outside the roots leads is not the caller's to know.
+            problem.detail = problem.detail.replacen(
+                &self.name(&start.at(path)),
+                &self.name(&start.at(as_text)),
+                1,
+            );
+            problem
+        })
+    }
+
+    /// The real path of the folder that a `..` follows, which after a link is where that leads.
+    fn folder_to_leave(&self, scheme: &Arc<Registered>, folder: Address) -> Result<EntryPath> {
+        let Ok(target) = self.resolve_address(scheme, folder.clone(), Follow::All) else {
+            return Ok(real_path(folder.path.as_bytes(), Follow::All, self.caller().pid)
+                .unwrap_or(folder.path));
+        };
+        self.require_folder(&target, &self.require(&target)?).map(|()| target.real.path)
+    }
+
+    /// Refuses what a path treats as a folder, if it is none.
+    pub(crate) fn require_folder(&self, target: &Target, entry: &Entry) -> Result<()> {
+        match entry.kind {
+            Kind::Folder | Kind::Link { to_folder: true, .. } => Ok(()),
+            _ => Err(Cause::NoEntry.because(format!(
+                "{} is not a folder, so no path goes on after it.",
+                self.name(&target.shown)
+            ))),
+        }
     }
 
     pub(crate) fn resolve_address(
@@ -280,7 +316,8 @@ impl Session {
         let real = Address { scheme: scheme.manifest.name.clone(), ..shown.clone() };
         let mut target = Target { scheme: scheme.clone(), real, shown };
         if scheme.is_local() {
-            let Some(real) = real_path(target.shown.path.as_bytes(), follow) else {
+            let Some(real) = real_path(target.shown.path.as_bytes(), follow, self.caller().pid)
+            else {
                 self.check(&target, Access::Read)?;
                 let name = self.name(&target.shown);
                 return Err(

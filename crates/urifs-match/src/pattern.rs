@@ -70,6 +70,10 @@ impl Pattern {
             .parse(&source)
             .map_err(|error| PatternError(error.to_string()))?;
         let Ok(spelled) = ast::visit(&tree, Spelled::default());
+        // Among endings as they are, `$` must still match before a CRLF, and also after its CR.
+        for span in spelled.line_ends.into_iter().rev().filter(|_| spelled.cr) {
+            source.replace_range(span, "(?:$|(?R:$))");
+        }
         if options.word {
             source = format!(r"\b{{start-half}}(?:{source})\b{{end-half}}");
         }
@@ -147,6 +151,9 @@ impl Pattern {
 struct Spelled {
     lf: bool,
     cr: bool,
+    /// Where its `$`s are.
+    line_ends: Vec<Range<usize>>,
+    in_negated_class: bool,
 }
 
 impl ast::Visitor for Spelled {
@@ -158,15 +165,25 @@ impl ast::Visitor for Spelled {
     }
 
     fn visit_pre(&mut self, node: &ast::Ast) -> Result<(), Self::Err> {
-        if let ast::Ast::Literal(literal) = node {
-            self.lf |= literal.c == '\n';
-            self.cr |= literal.c == '\r';
+        match node {
+            ast::Ast::Literal(literal) => {
+                self.lf |= literal.c == '\n';
+                self.cr |= literal.c == '\r';
+            }
+            ast::Ast::Assertion(assertion) if assertion.kind == ast::AssertionKind::EndLine => {
+                self.line_ends.push(assertion.span.start.offset..assertion.span.end.offset);
+            }
+            ast::Ast::ClassBracketed(class) => self.in_negated_class = class.negated,
+            _ => {}
         }
         Ok(())
     }
 
     fn visit_class_set_item_pre(&mut self, item: &ast::ClassSetItem) -> Result<(), Self::Err> {
-        self.lf |= matches!(item, ast::ClassSetItem::Literal(literal) if literal.c == '\n');
+        if let ast::ClassSetItem::Literal(literal) = item {
+            self.lf |= literal.c == '\n';
+            self.cr |= literal.c == '\r' && !self.in_negated_class;
+        }
         Ok(())
     }
 }
@@ -203,6 +220,8 @@ mod tests {
         assert_eq!(hits("a$|a.b", regex, "a\rb\n"), [(0, 3)]);
         assert_eq!(hits("^$", regex, "a\r\n\r\n"), [(3, 3)]);
         assert_eq!(hits("^", regex, ""), []);
+        assert_eq!(hits(r"[\r]$", regex, "a\r\nb\n"), [(1, 2)]);
+        assert_eq!(hits(r"f$|\rX", regex, "def\r\n"), [(2, 3)]);
     }
 
     #[test]

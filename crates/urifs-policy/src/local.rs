@@ -26,7 +26,8 @@ pub enum Follow {
 
 /// Where an absolute path leads, with `..` taken after links as the system takes it. Names that do
 /// not exist stay as they are, so the answer never tells whether something exists. `None` is a loop.
-pub fn real_path(path: &[u8], follow: Follow) -> Option<EntryPath> {
+/// `/proc/self`, and so `/dev/stdin`, are those of the process `pid`.
+pub fn real_path(path: &[u8], follow: Follow, pid: u32) -> Option<EntryPath> {
     let reversed = |path: &[u8]| -> Vec<Vec<u8>> {
         path.rsplit(|byte| *byte == b'/').filter(|name| !name.is_empty()).map(Vec::from).collect()
     };
@@ -34,12 +35,12 @@ pub fn real_path(path: &[u8], follow: Follow) -> Option<EntryPath> {
     while let Some(name) = pending.pop() {
         let next = real.join(&name);
         let follows = EntryPath::is_name(&name) && (follow == Follow::All || !pending.is_empty());
-        match follows.then(|| fs::readlink(next.as_path(), Vec::new())) {
-            Some(Ok(_)) if links == MOST_LINKS => return None,
-            Some(Ok(target)) => {
+        match follows.then(|| read_link(&next, pid)).flatten() {
+            Some(_) if links == MOST_LINKS => return None,
+            Some(target) => {
                 links += 1;
-                pending.extend(reversed(target.as_bytes()));
-                if target.as_bytes().starts_with(b"/") {
+                pending.extend(reversed(&target));
+                if target.starts_with(b"/") {
                     real = EntryPath::top();
                 }
             }
@@ -47,6 +48,21 @@ pub fn real_path(path: &[u8], follow: Follow) -> Option<EntryPath> {
         }
     }
     Some(real)
+}
+
+fn read_link(path: &EntryPath, pid: u32) -> Option<Vec<u8>> {
+    let target = fs::readlink(path.as_path(), Vec::new()).ok()?.into_bytes();
+    Some(match path.as_bytes() {
+        b"/proc/self" | b"/proc/thread-self" => pid.to_string().into(),
+        // A descriptor of a pipe or a socket has no path. Like a device, it is never opened.
+        path if path.starts_with(b"/proc/")
+            && !target.starts_with(b"/")
+            && target.ends_with(b"]") =>
+        {
+            b"/dev/null".into()
+        }
+        _ => target,
+    })
 }
 
 /// Opens the deepest existing folder above `path`, through no link.
@@ -91,8 +107,9 @@ mod tests {
         symlink("a/b", top.join("near")).unwrap();
         symlink(top.join("near"), top.join("far")).unwrap();
         symlink("loop", top.join("loop")).unwrap();
-        let real =
-            |path: &str, follow| real_path(top.join(path).as_os_str().as_encoded_bytes(), follow);
+        let real = |path: &str, follow| {
+            real_path(top.join(path).as_os_str().as_encoded_bytes(), follow, 0)
+        };
 
         for path in ["near", "far", "far/..", "far/../b/./../../near"] {
             assert_eq!(

@@ -1,6 +1,6 @@
 //! One caller's rights.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use urifs_api::{Caller, Root, RootAccess};
 use urifs_scheme::{Access, Cause, EntryPath, Place, Problem, Result};
@@ -23,11 +23,13 @@ pub struct Rules {
 pub struct Policy {
     pub caller: Caller,
     rules: Arc<Rules>,
+    /// Where the roots' own agent configuration really is, as it may be reached through a link.
+    configuration: OnceLock<Vec<EntryPath>>,
 }
 
 impl Policy {
     pub fn new(caller: Caller, rules: Arc<Rules>) -> Self {
-        Self { caller, rules }
+        Self { caller, rules, configuration: OnceLock::new() }
     }
 
     fn roots_of<'a>(&'a self, path: &'a EntryPath) -> impl Iterator<Item = (&'a Root, &'a [u8])> {
@@ -53,8 +55,25 @@ impl Policy {
         match (access, root.access) {
             (Access::Write, RootAccess::Ro) => Err(Denial::ReadOnlyRoot),
             (Access::Write, RootAccess::Propose) => Err(Denial::ProposeRoot),
+            (Access::Write, _) if self.caller.is_model() && self.is_linked_configuration(path) => {
+                Err(Denial::AgentConfiguration)
+            }
             _ => Ok(()),
         }
+    }
+
+    fn is_linked_configuration(&self, path: &EntryPath) -> bool {
+        let find = || {
+            let named = self.caller.roots.iter().flat_map(|root| {
+                AGENT_CONFIGURATION.iter().chain(&[".git"]).map(|name| root.path.join(name))
+            });
+            named
+                .filter_map(|path| {
+                    local::real_path(path.as_bytes(), local::Follow::All, self.caller.pid)
+                })
+                .collect()
+        };
+        self.configuration.get_or_init(find).iter().any(|real| path.below(real).is_some())
     }
 
     /// Judges a path by its names alone. This holds for a link's own path too, so a link called

@@ -60,6 +60,12 @@ pub trait Handler: Send + Sync {
         context.edit_batch(call)
     }
 
+    /// Says why `edit_batch` would refuse these changes, if that can be known, and changes nothing.
+    /// It is asked in a dry run, and before another batch lands that a refusal would have to undo.
+    fn check_batch(&self, _context: &dyn Context, _call: EditBatch) -> Result<()> {
+        Ok(())
+    }
+
     /// Checks the scheme's health before its first call. After a failure it is asked again.
     fn ready(&self, _context: &dyn Context) -> Result<()> {
         Ok(())

@@ -87,58 +87,55 @@ impl Alignment {
     }
 }
 
-/// Myers' search, with every round kept: `rounds[d]` says how far into `a` a script of `d` steps
-/// reaches, for each number of deletions that it can have.
+/// Myers' search, with all of it kept: `reaches[deleted][inserted]` says how far into `a` a script
+/// with that many steps of each kind gets. The difference in length is taken for granted, so a
+/// change that only adds lines, however many, costs one row.
 struct Search<'a> {
     a: &'a [u64],
     b: &'a [u64],
-    rounds: Vec<Vec<u32>>,
+    reaches: Vec<Vec<u32>>,
 }
 
 impl<'a> Search<'a> {
     fn run(a: &'a [u64], b: &'a [u64]) -> Option<Self> {
-        let (mut search, mut cells) = (Self { a, b, rounds: Vec::new() }, 0);
-        loop {
-            let steps = search.rounds.len();
-            let mut finished = false;
-            let round = (steps.saturating_sub(b.len())..=steps.min(a.len())).map(|deleted| {
-                let inserted = steps - deleted;
-                let by_deleting =
-                    deleted.checked_sub(1).and_then(|less| search.reach(less, inserted));
-                let by_inserting =
-                    inserted.checked_sub(1).and_then(|less| search.reach(deleted, less));
-                let mut x = by_deleting.map(|x| x + 1).max(by_inserting).unwrap_or(0);
-                while x < a.len() && b.get(x + inserted - deleted) == Some(&a[x]) {
-                    x += 1;
+        let mut search = Self { a, b, reaches: Vec::new() };
+        let (mut deletions, mut insertions) =
+            (a.len().saturating_sub(b.len()), b.len().saturating_sub(a.len()));
+        while (deletions + 1) * (insertions + 1) <= MOST_CELLS {
+            search.reaches.resize(deletions + 1, Vec::new());
+            for deleted in 0..=deletions {
+                for inserted in search.reaches[deleted].len()..=insertions {
+                    let by_deleting =
+                        deleted.checked_sub(1).map(|less| search.reach(less, inserted) + 1);
+                    let by_inserting =
+                        inserted.checked_sub(1).map(|less| search.reach(deleted, less));
+                    let mut x = by_deleting.max(by_inserting).unwrap_or(0);
+                    while x < a.len() && b.get(x + inserted - deleted) == Some(&a[x]) {
+                        x += 1;
+                    }
+                    search.reaches[deleted].push(x as u32);
                 }
-                finished |= x >= a.len() && a.len() + inserted == b.len() + deleted;
-                x as u32
-            });
-            let round: Vec<u32> = round.collect();
-            cells += round.len() + 8;
-            search.rounds.push(round);
-            if finished || cells > MOST_CELLS {
-                return finished.then_some(search);
             }
+            if search.reach(deletions, insertions) >= a.len() {
+                return Some(search);
+            }
+            (deletions, insertions) = (deletions + 1, insertions + 1);
         }
+        None
     }
 
-    fn reach(&self, deleted: usize, inserted: usize) -> Option<usize> {
-        let steps = deleted + inserted;
-        let index = deleted.checked_sub(steps.saturating_sub(self.b.len()))?;
-        Some(*self.rounds.get(steps)?.get(index)? as usize)
+    fn reach(&self, deleted: usize, inserted: usize) -> usize {
+        self.reaches[deleted][inserted] as usize
     }
 
     /// Walks one of the two outermost shortest scripts backwards, and gives each line's partner.
     fn matches(&self, prefer_deleting: bool) -> Vec<Option<u32>> {
         let (mut x, mut y) = (self.a.len(), self.b.len());
-        let steps = self.rounds.len() - 1;
-        let mut deleted = (steps + x - y) / 2;
-        let mut inserted = steps - deleted;
+        let (mut deleted, mut inserted) = (self.reaches.len() - 1, self.reaches[0].len() - 1);
         let mut partners = vec![None; x];
         while x > 0 && y > 0 {
-            let can_delete = deleted > 0 && self.reach(deleted - 1, inserted) >= Some(x - 1);
-            let can_insert = inserted > 0 && self.reach(deleted, inserted - 1) >= Some(x);
+            let can_delete = deleted > 0 && self.reach(deleted - 1, inserted) >= x - 1;
+            let can_insert = inserted > 0 && self.reach(deleted, inserted - 1) >= x;
             let preferred = if prefer_deleting { can_delete } else { can_insert };
             if !preferred && self.a[x - 1] == self.b[y - 1] {
                 (x, y) = (x - 1, y - 1);

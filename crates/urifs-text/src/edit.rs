@@ -1,16 +1,17 @@
 //! Turns edits of one text into splices of its bytes.
 
-use std::ops::Range;
+use std::{cell::OnceCell, collections::HashSet, ops::Range};
 
 use crate::{
-    Breaks, EditError, Encoding, Extent, Lines, Position, Region, Scope, Shift, Span, Text,
+    Breaks, EditError, Encoding, Extent, Flat, Lines, Position, Region, Scope, Shift, Span, Text,
     nearest::nearest, occurrences::occurrences,
 };
 
 /// How many places of an ambiguous `old`, or pairs of overlapping edits, an error lists.
 const LISTED: usize = 1000;
+const MOST_REPLACEMENTS: usize = 1_000_000;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Edit<'a> {
     /// `None` is the whole text.
     pub span: Option<Span>,
@@ -75,9 +76,14 @@ impl Text<'_> {
     /// Plans edits that all address this text as it is now. No splices means no change.
     pub fn edit(&self, edits: &[Edit]) -> Result<Edited, EditError> {
         let extent = self.lines.extent();
-        let mut replacements = Vec::new();
+        let (mut replacements, mut searches, flat) = (Vec::new(), HashSet::new(), OnceCell::new());
         for (index, edit) in edits.iter().enumerate() {
-            replacements.extend(place(&self.lines, extent, index, edit)?);
+            if edit.old.is_none() || searches.insert(edit) {
+                replacements.extend(place(&self.lines, &flat, extent, index, edit)?);
+            }
+            if replacements.len() > MOST_REPLACEMENTS {
+                return Err(EditError::TooMany(MOST_REPLACEMENTS));
+            }
         }
         // Stable, so that insertions at one point keep their order. They precede a range there.
         // The end of a last line that has no ending shares its offset with the point after it.
@@ -153,9 +159,11 @@ impl Text<'_> {
     }
 }
 
-/// The ranges that one edit replaces, and the text for each.
-fn place(
-    lines: &Lines,
+/// The ranges that one edit replaces, and the text for each. `whole` keeps the flat form of the whole
+/// text for the next edit.
+fn place<'t>(
+    lines: &'t Lines,
+    whole: &OnceCell<Flat<'t>>,
     extent: Extent,
     index: usize,
     edit: &Edit,
@@ -181,8 +189,11 @@ fn place(
         };
         return Ok(vec![replace(range, shape)]);
     };
-    let most = if edit.all { usize::MAX } else { LISTED + 1 };
-    let found = occurrences(&text[range.clone()], breaks, old, edit.verbatim, !edit.all, most);
+    let most = if edit.all { MOST_REPLACEMENTS + 1 } else { LISTED + 1 };
+    let part = OnceCell::new();
+    let flat = if edit.span.is_none() { whole } else { &part };
+    let found =
+        occurrences(&text[range.clone()], flat, breaks, old, edit.verbatim, !edit.all, most);
     let found = found.into_iter().map(|found| range.start + found.start..range.start + found.end);
     match found.len() {
         0 => Err(EditError::Absent { edit: index, nearest: nearest(lines, range.clone(), old) }),
@@ -233,7 +244,13 @@ impl<'a> Endings<'a> {
             let (line, ending) = Breaks::Lf.split(line);
             new.push_str(line);
             new.push_str(match endings.get(index).or(endings.last()) {
-                _ if ending != "\n" || edit.verbatim => ending,
+                // One LF would stop every CR of the text from ending a line.
+                _ if ending.is_empty()
+                    || edit.verbatim
+                    || ending != "\n" && self.breaks == Breaks::Lf =>
+                {
+                    ending
+                }
                 _ if lines.peek().is_none() && !last.is_empty() => last,
                 Some(replaced) => replaced,
                 None => self.at(range.start),

@@ -34,6 +34,8 @@ pub enum EditError {
         places: Vec<Region>,
         more: bool,
     },
+    /// There are more replacements than this.
+    TooMany(usize),
     /// Pairs of edits that overlap.
     Overlap(Vec<(usize, usize)>),
     /// The encoding cannot hold this character, or cannot hold the new text at that place.

@@ -1,13 +1,14 @@
 //! Finds the exact occurrences of an edit's `old` text.
 
-use std::ops::Range;
+use std::{cell::OnceCell, ops::Range};
 
 use crate::{Breaks, Flat};
 
 /// The occurrences of `old` in `text`, in order, at most `most`. Unless `verbatim`, a bare LF in
 /// `old` stands for any line ending, while a CRLF stands for itself.
-pub(crate) fn occurrences(
-    text: &str,
+pub(crate) fn occurrences<'t>(
+    text: &'t str,
+    flat: &OnceCell<Flat<'t>>,
     breaks: Breaks,
     old: &str,
     verbatim: bool,
@@ -16,8 +17,8 @@ pub(crate) fn occurrences(
 ) -> Vec<Range<usize>> {
     let loose = !verbatim && Breaks::Lf.lines(old).any(|line| Breaks::Lf.split(line).1 == "\n");
     let (haystack, needle) = match loose {
-        true => (Flat::new(text, breaks), Flat::new(old, Breaks::Lf)),
-        false => (Flat::verbatim(text), Flat::verbatim(old)),
+        true => (flat.get_or_init(|| Flat::new(text, breaks)), Flat::new(old, Breaks::Lf)),
+        false => (&Flat::verbatim(text), Flat::verbatim(old)),
     };
     let keeps_crlf = |found: &str| {
         let mut pairs = Breaks::Lf.lines(old).zip(breaks.lines(found));

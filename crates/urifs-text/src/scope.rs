@@ -5,7 +5,7 @@ use std::{fmt, num::IntErrorKind, str::FromStr};
 use crate::Rev;
 
 /// A point between two characters. Both numbers start at 1, and columns count code points.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Position {
     pub line: u64,
     pub column: u64,
@@ -25,7 +25,7 @@ impl Position {
 }
 
 /// The text between two points.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Region {
     pub start: Position,
     pub end: Position,

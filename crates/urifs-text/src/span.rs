@@ -27,7 +27,7 @@ pub enum Purpose {
 }
 
 /// A scope that is valid in some text.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Span {
     /// Both are included. On an empty text this is `1, 0`.
     Lines(u64, u64),

@@ -10,7 +10,7 @@ use crate::{home, schemes, system};
 /// `roots` are the values of `--root`.
 pub fn this_process(roots: &[impl AsRef<OsStr>]) -> Result<Caller> {
     let folder = env::current_dir().ok().map(|folder| folder.as_path().into());
-    let mut caller = Caller::client(folder, system::take_umask());
+    let mut caller = Caller::client(folder, system::take_umask(), std::process::id());
     caller.variables = schemes::registry()?
         .variables()
         .filter_map(|name| Some((name.into(), env::var(name).ok()?)))

@@ -98,8 +98,12 @@ impl Home {
 }
 
 pub fn real(path: &Path) -> EntryPath {
-    urifs_policy::real_path(path.as_os_str().as_encoded_bytes(), urifs_policy::Follow::All)
-        .unwrap_or_else(|| path.into())
+    urifs_policy::real_path(
+        path.as_os_str().as_encoded_bytes(),
+        urifs_policy::Follow::All,
+        std::process::id(),
+    )
+    .unwrap_or_else(|| path.into())
 }
 
 pub fn user() -> u32 {

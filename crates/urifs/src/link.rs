@@ -10,6 +10,7 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
@@ -149,7 +150,13 @@ impl Link {
                 self.idle.lock().clear();
                 continue;
             }
-            match connection.try_send_request(self.request(what, body.clone(), caller)?).await {
+            match expecting_soon(connection.try_send_request(self.request(
+                what,
+                body.clone(),
+                caller,
+            )?))
+            .await
+            {
                 Ok(response) if response.status() == wire::REPLACE_ME => {}
                 Ok(response) => {
                     return Ok(Some((
@@ -186,6 +193,20 @@ impl Link {
         }
         Ok(request)
     }
+}
+
+/// Stays awake for as long as a small request takes, because being woken takes about as long again.
+async fn expecting_soon<T>(answer: impl Future<Output = T>) -> T {
+    let (mut answer, asked) = (std::pin::pin!(answer), Instant::now());
+    while asked.elapsed() < Duration::from_micros(150) {
+        tokio::select! {
+            biased;
+            answer = &mut answer => return answer,
+            // The daemon may need this very core.
+            () = tokio::task::yield_now() => std::thread::yield_now(),
+        }
+    }
+    answer.await
 }
 
 /// A Unix socket that is closed before or with unread bytes fails in these two ways. One that was

@@ -20,7 +20,11 @@ pub fn sandbox() -> String {
     groups.dedup();
     let top = rustix::fs::stat("/").map(|top| (top.st_dev, top.st_ino)).ok();
     #[allow(unused_mut)]
-    let mut marks = format!("{} {groups:?} {top:?}", crate::home::user());
+    let mut marks = format!(
+        "{} {groups:?} {top:?} {:?}",
+        crate::home::user(),
+        process::getrlimit(Resource::Fsize).current
+    );
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{Mode, OFlags, open, readlinkat};
@@ -56,7 +60,11 @@ pub fn peer<'a>(pid: Option<i32>, declared: impl Iterator<Item = &'a str>) -> Ca
         declared.filter_map(|name| Some((name.to_owned(), (*all.get(name)?).to_owned()))).collect();
     Caller {
         variables,
-        ..Caller::client(folder.map(|folder| folder.as_path().into()), umask.unwrap_or(0o077))
+        ..Caller::client(
+            folder.map(|folder| folder.as_path().into()),
+            umask.unwrap_or(0o077),
+            pid.unwrap_or_default().unsigned_abs(),
+        )
     }
 }
 

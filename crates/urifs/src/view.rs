@@ -39,12 +39,15 @@ trait Renderer: Sink {
 impl View {
     pub fn show(&self, session: &Session, request: Request, output: Output) -> Result<Shown> {
         let entries_only = matches!(&request, Request::Find(find) if find.entries_only);
+        let is_scoped = matches!(&request, Request::Read(read) if read.scope.is_some());
         let shown = match self {
             Self::Json => run(session, request, json::Json::new(output, entries_only)),
             Self::Text(view) => {
                 run(session, request, text::Text::new(view, session, output, entries_only))
             }
-            Self::Model => run(session, request, model::Model::new(session, entries_only)),
+            Self::Model => {
+                run(session, request, model::Model::new(session, entries_only, is_scoped))
+            }
         };
         // For a model, no rows or some unreadable entries are an answer like any other.
         shown.map(|shown| {

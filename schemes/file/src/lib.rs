@@ -11,8 +11,8 @@ mod system;
 mod temporary;
 
 use urifs_scheme::{
-    Access, Applied, Channel, Child, Content, Context, EditBatch, Entry, Find, Handler, Kind,
-    Prepare, Reader, Result, Scheme,
+    Access, Applied, Change, Channel, Child, Content, Context, EditBatch, Entry, Find, Handler,
+    Kind, Prepare, Reader, Result, Scheme,
 };
 
 use crate::spot::Spot;
@@ -46,6 +46,16 @@ impl Handler for Files {
 
     fn find(&self, context: &dyn Context, call: Find) -> Result<Vec<Child>> {
         listing::start(context, call)
+    }
+
+    fn check_batch(&self, context: &dyn Context, call: EditBatch) -> Result<()> {
+        call.changes.iter().try_for_each(|change| match change {
+            Change::Splice { path, .. } => Spot::writable(context, path)?.check_writable(),
+            Change::Remove { path, expected, below } => {
+                removal::verify(context, path, expected, below).map(drop)
+            }
+            _ => Ok(()),
+        })
     }
 
     fn edit_batch(&self, context: &dyn Context, call: EditBatch) -> Result<Applied> {

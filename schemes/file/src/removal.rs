@@ -3,7 +3,7 @@
 
 use std::os::fd::OwnedFd;
 
-use rustix::fs::{self, Access, AtFlags};
+use rustix::fs::{self, Access, AtFlags, Mode};
 use urifs_scheme::{Context, EntryPath, Kind, Result, Version};
 
 use crate::spot::{Spot, open_folder};
@@ -22,7 +22,16 @@ pub fn verify(
         let spot = Spot::writable(context, path)?;
         fs::accessat(&spot.folder, ".", Access::WRITE_OK, AtFlags::EACCESS)
             .map_err(spot.failure("remove"))?;
-        Ok(spot.expect(expected)?.kind == Kind::Folder)
+        let (entry, folder) =
+            (spot.expect(expected)?, fs::fstat(&spot.folder).map_err(spot.failure("remove"))?);
+        // In a sticky folder, such as `/tmp`, only an owner may remove a name.
+        let owners = [0, folder.st_uid, entry.attributes.owner.unwrap_or_default().0];
+        if Mode::from_raw_mode(folder.st_mode).contains(Mode::SVTX)
+            && !owners.contains(&rustix::process::geteuid().as_raw())
+        {
+            return Err(spot.failure("remove")(rustix::io::Errno::PERM));
+        }
+        Ok(entry.kind == Kind::Folder)
     })
     .collect()
 }

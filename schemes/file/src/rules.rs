@@ -41,7 +41,15 @@ impl Rules {
     /// The rules inside `folder`, of which `has` says whether it holds a name.
     pub fn enter(mut self, folder: &EntryPath, has: impl Fn(&str) -> bool) -> Self {
         let folder = folder.as_path();
-        let own = |name| has(name).then(|| load(folder, &folder.join(name))).flatten();
+        // A link may lead only to other rules. Otherwise a model could test guesses at a secret's
+        // lines by which files they hide.
+        let is_rules = |file: &PathBuf| file.as_os_str().as_encoded_bytes().ends_with(b"ignore");
+        let own = |name| {
+            load(
+                folder,
+                &has(name).then(|| folder.join(name).canonicalize())?.ok().filter(is_rules)?,
+            )
+        };
         if has(".git") || has(".jj") {
             let files = [
                 self.global.as_deref().map(Path::to_owned),

@@ -57,6 +57,11 @@ impl<'a> Spot<'a> {
         self.describe()?.filter(|entry| entry.version == *expected).ok_or_else(|| self.changed())
     }
 
+    pub fn check_writable(&self) -> Result<()> {
+        fs::accessat(&self.folder, self.name(), fs::Access::WRITE_OK, AtFlags::EACCESS)
+            .map_err(self.failure("write"))
+    }
+
     /// Opens the regular file here for reading, and describes the very file that was opened.
     pub fn open(&self) -> Result<(File, Entry)> {
         self.open_with(OFlags::RDONLY, "read")

@@ -81,3 +81,19 @@ pub fn mount(member: impl std::os::fd::AsFd) -> Option<u64> {
     #[cfg(not(target_os = "linux"))]
     return fs::fstat(member).ok().map(|facts| facts.st_dev as u64);
 }
+
+/// The unit in which [`collapse`] works, if the file's file system has it, as ext4 and XFS do.
+pub fn collapsible_block(file: &File) -> Option<u64> {
+    let block = fs::fstatvfs(file).ok()?.f_bsize;
+    // A range past the end is invalid where the call exists, and so does nothing.
+    let probe = collapse(file, 1 << 40, block).err()?;
+    (probe.kind() == std::io::ErrorKind::InvalidInput && block > 0).then_some(block)
+}
+
+/// Takes whole blocks out of the middle of a file, in one step that no append can fall into.
+pub fn collapse(file: &File, offset: u64, length: u64) -> std::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(fs::fallocate(file, fs::FallocateFlags::COLLAPSE_RANGE, offset, length)?);
+    #[cfg(not(target_os = "linux"))]
+    return Err(std::io::ErrorKind::Unsupported.into());
+}

@@ -114,10 +114,22 @@ impl Batch {
 }
 
 impl Plan<'_> {
+    /// Asks the handlers whether they would refuse the batches from `first` on.
+    pub(super) fn rehearse(&self, first: usize) -> Result<()> {
+        self.batches.iter().skip(first).try_for_each(|Batch { within, changes, moved, .. }| {
+            let context = self.session.bind(&within.scheme, &within.real.authority)?;
+            within
+                .scheme
+                .handler
+                .check_batch(&context, EditBatch { changes: changes.clone(), moved: *moved })
+        })
+    }
+
     pub(super) fn commit(&mut self) -> Result<()> {
         let session = self.session;
         // Files come last, because taking a change of theirs back would leave a new timestamp.
         self.batches.sort_by_key(|batch| (batch.is_source, batch.within.scheme.is_local()));
+        self.rehearse(1)?;
         let (mut room, earlier) = (MOST_HELD_BACK, self.batches.len().saturating_sub(1));
         self.batches[..earlier]
             .iter_mut()

@@ -9,7 +9,7 @@ use crate::Session;
 
 impl Session {
     pub(crate) fn delete(&self, request: &DeleteRequest) -> Result<Receipt> {
-        let target = self.target(&request.uri, Follow::NotLast)?;
+        let target = self.source(&request.uri, Follow::NotLast)?;
         self.check_removal(&target, &Tree::new())?;
         self.change(&[&target], &[], request.dry_run, |plan| {
             let entry = self.prepare(&target)?.ok_or_else(|| self.absent(&target))?;

@@ -146,6 +146,7 @@ impl Plan<'_> {
         let (size, excerpts) =
             (base.size.saturating_add_signed(growth), self.excerpts(&lines, &changes));
 
+        let mut warning = None;
         let revision = if base.size.max(size) <= LARGE {
             let within = |range: &Range<u64>| range.start as usize..range.end as usize;
             let bytes = urifs_text::splice(
@@ -155,8 +156,15 @@ impl Plan<'_> {
             // New text can change how the whole is read, as a BOM or a first LF does. The splices
             // then say nothing about lines and columns.
             let reread = Text::decode(&bytes, snapshot.charset());
-            let exact = reread.is_some_and(|reread| reread.as_str() == lines.as_str())
-                && lines.breaks() == text.lines.breaks();
+            let same = reread.as_ref().is_some_and(|reread| reread.as_str() == lines.as_str());
+            let (was, now) = (
+                text.encoding().name(),
+                reread.map_or("binary", |reread| reread.encoding().name()),
+            );
+            warning = (!same && was != now).then(|| {
+                format!("It was written as {was}, and its new bytes are taken for {now}.")
+            });
+            let exact = same && lines.breaks() == text.lines.breaks();
             let rev = Rev::of(&bytes);
             let edit =
                 exact.then(|| OwnEdit { from: snapshot.rev, to: rev, shifts: shifts.into() });
@@ -179,7 +187,7 @@ impl Plan<'_> {
             Some(change(after, backward)),
         )?;
         let entry = self.report(snapshot.target, Action::Changed, revision);
-        (entry.changes, entry.excerpts) = (changes, excerpts);
+        (entry.changes, entry.excerpts, entry.warning) = (changes, excerpts, warning);
         Ok(())
     }
 }
@@ -247,6 +255,11 @@ fn conflict(
                 None,
                 overlap(&name, pairs.into_iter().map(|(a, b)| vec![index(a), index(b)]).collect()),
             )
+        }
+        EditError::TooMany(most) => {
+            return Cause::TooLarge.because(format!(
+                "That is over {most} replacements in {name}; take a `scope` at a time."
+            ));
         }
         EditError::Unencodable { encoding, character } => {
             return unencodable(&name, encoding, character);

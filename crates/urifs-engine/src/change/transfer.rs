@@ -22,7 +22,7 @@ impl Session {
     pub(crate) fn transfer(&self, request: &TransferRequest, moves: bool) -> Result<Receipt> {
         let is_scoped = request.from_scope.is_some() || request.to_scope.is_some();
         let follow = if moves && !is_scoped { Follow::NotLast } else { Follow::All };
-        let (from, spelling) = (self.target(&request.from, follow)?, self.spell(&request.to)?);
+        let (from, spelling) = (self.source(&request.from, follow)?, self.spell(&request.to)?);
         let source = self.require(&from)?;
 
         let mut to = self.resolve(&spelling, follow)?;

@@ -19,6 +19,8 @@ const RECEIPT_SCOPES: usize = 20;
 pub(super) struct Model<'a> {
     session: &'a Session,
     entries_only: bool,
+    /// The request is a READ with a scope.
+    is_scoped: bool,
     out: String,
     /// A READ's heading and content, which its budget keeps small.
     heading: Option<Heading>,
@@ -70,14 +72,16 @@ pub(super) fn deed(entry: &ReceiptEntry) -> String {
     }
     deed.extend(entry.below.map(|count| format!(" with {count} below")));
     deed.extend(entry.dropped_channels.iter().map(|channel| format!(" without #{channel}")));
+    deed.extend(entry.warning.iter().map(|warning| format!(". {warning}")));
     deed
 }
 
 impl<'a> Model<'a> {
-    pub fn new(session: &'a Session, entries_only: bool) -> Self {
+    pub fn new(session: &'a Session, entries_only: bool, is_scoped: bool) -> Self {
         Self {
             session,
             entries_only,
+            is_scoped,
             out: String::new(),
             heading: None,
             text: String::new(),
@@ -103,7 +107,7 @@ impl<'a> Model<'a> {
         let Some(((first, breaks), lines)) = heading.text.zip(reading.lines) else {
             let size = reading.bytes.and_then(|bytes| bytes.total).unwrap_or_default();
             // Pages of base64 tell a model nothing, so it gets bytes only by asking for few.
-            match reading.bytes.filter(|bytes| reading.next.is_none() && (bytes.start > 1 || bytes.end < size as i64)) {
+            match reading.bytes.filter(|_| reading.next.is_none() && self.is_scoped) {
                 Some(bytes) => self.line(format_args!(
                     "{title} bytes {} as base64\n{}",
                     span(bytes),

@@ -148,8 +148,7 @@ impl<'a> Batch<'a> {
     /// Gives a file new bytes and keeps all else about it.
     fn refill(&mut self, spot: &Spot<'a>, expected: &Version, fill: Fill) -> Result<()> {
         let (file, entry) = spot.open()?;
-        fs::accessat(&spot.folder, spot.name(), fs::Access::WRITE_OK, AtFlags::EACCESS)
-            .map_err(spot.failure("write"))?;
+        spot.check_writable()?;
         let metadata = file.metadata().map_err(spot.failure("read"))?;
         let reader = Reader::new(file.try_clone().map_err(spot.failure("read"))?);
         let (intact, grown, appends) = match fill {
@@ -160,12 +159,10 @@ impl<'a> Batch<'a> {
             ),
             Fill::Whole(_) => (true, false, false),
         };
-        let in_place = appends
-            || metadata.nlink() > 1
-            || is_mount_point(spot, &file)
-            || system::has_writer(&file);
+        let is_live = grown || system::has_writer(&file);
+        let in_place = is_live || appends || metadata.nlink() > 1 || is_mount_point(spot, &file);
         // A log that is being written has a new version every moment. What it gained is kept.
-        if !intact || !(entry.version == *expected || in_place && grown) {
+        if !intact || !(entry.version == *expected || grown) {
             return Err(spot.changed());
         }
         if !in_place
@@ -197,7 +194,7 @@ impl<'a> Batch<'a> {
             Fill::Whole(source) => source.pieces(0..u64::MAX, |piece| new.write_all(piece)),
         }
         .map_err(spot.failure("write"))?;
-        let rewrite = Some(Rewrite { offset, old, new: new.into() });
+        let rewrite = Some(Rewrite { offset, old, new: new.into(), is_live });
         self.steps.push(Step::InPlace { path: spot.path, key: entry.key, rewrite });
         Ok(())
     }

@@ -21,8 +21,9 @@ impl Transfer<'_> {
     pub(super) fn entries(&self, plan: &mut Plan, renames: bool) -> Result<()> {
         let Self { session, from, to, moves, .. } = self;
         let (source, found) = (session.require(from)?, session.prepare(to)?);
-        if found.as_ref().is_some_and(|found| is_same((from, &source), (to, found)))
-            || self.is_link_onto_its_target(&source, found.as_ref())
+        if let Some(found) = &found
+            && (is_same((from, &source), (to, found))
+                || self.are_link_and_target((from, &source), (to, found)))
         {
             return self.leave_alone(plan, &source.kind);
         }
@@ -60,21 +61,21 @@ impl Transfer<'_> {
         Ok(())
     }
 
-    /// Moving a link onto what it leads to would leave only the link, leading to itself.
-    fn is_link_onto_its_target(&self, source: &Entry, found: Option<&Entry>) -> bool {
-        let Self { session, from, to, .. } = self;
-        let followed = |target: &Target| {
-            let target =
-                session.resolve_address(&target.scheme, target.real.clone(), Follow::All).ok()?;
-            session.prepare(&target).ok()?.map(|entry| (target, entry))
+    /// Whether one is a link to the other. Putting that link in the other's place would leave only
+    /// the link, leading to itself.
+    fn are_link_and_target(&self, source: (&Target, &Entry), found: (&Target, &Entry)) -> bool {
+        let leads_to = |link: &Target, other| {
+            let target = self.session.resolve_address(&link.scheme, link.real.clone(), Follow::All);
+            target.and_then(|target| {
+                Ok(self
+                    .session
+                    .prepare(&target)?
+                    .is_some_and(|entry| is_same((&target, &entry), other)))
+            })
         };
-        [Some(source), found]
-            .into_iter()
-            .flatten()
-            .any(|entry| matches!(entry.kind, Kind::Link { .. }))
-            && followed(from)
-                .zip(followed(to))
-                .is_some_and(|(one, other)| is_same((&one.0, &one.1), (&other.0, &other.1)))
+        [(source, found), (found, source)].into_iter().any(|((link, entry), other)| {
+            matches!(entry.kind, Kind::Link { .. }) && leads_to(link, other).unwrap_or_default()
+        })
     }
 
     fn check_outside_source(&self, target: &Target) -> Result<()> {
@@ -153,7 +154,16 @@ impl Transfer<'_> {
             } else {
                 session.prepare(&target)?
             };
-            let carried = self.carried(&from.descendant(path), source, dropped)?;
+            let origin = from.descendant(path);
+            if let (Kind::Link { .. }, Some(found)) = (&source.kind, &found)
+                && self.are_link_and_target((&origin, source), (&target, found))
+            {
+                let (link, name) = (session.name(&origin.shown), session.name(&target.shown));
+                return Err(Cause::Exists.because(format!(
+                    "{link} is a link to {name}, which it would replace; delete the link first."
+                )));
+            }
+            let carried = self.carried(&origin, source, dropped)?;
             let action = plan.put(&target, found.as_ref(), carried, || self.may_overwrite(to))?;
             changes |= action != Action::Unchanged;
             match (&source.kind, action) {
