@@ -128,3 +128,53 @@ pub fn at_once<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T>
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
+
+/// A world with one of the workspace's libraries installed, and the folder where `probe` leaves marks.
+pub fn world_with_plugin(name: &str) -> World {
+    let world = world();
+    output(&world, &["plugin", "install", &urifs_test_support::library(name)]);
+    fs::create_dir(world.work.join("marks")).unwrap();
+    world
+}
+
+/// The URI at which `probe` does `what` in the folder of marks.
+pub fn probe_at_marks(world: &World, what: &str) -> String {
+    format!("probe://{what}{}/marks", world.work.display())
+}
+
+/// Compiles a scheme in C from more lines of its manifest, code before its function, and that
+/// function's body, in which `SAY(header)` answers. Gives the library's path.
+pub fn c_library(world: &World, name: &str, manifest: &str, before: &str, body: &str) -> String {
+    let api = if manifest.contains("api =") { "" } else { "api = '1.0'\n" };
+    let manifest = format!("name = '{name}'\nversion = '1.0.0'\nvolatile = true\n{api}{manifest}");
+    let source = format!(
+        "#include <stdio.h>\n#include <string.h>\n#include <unistd.h>\n#include \"urifs_scheme.h\"\n\
+         URIFS_MANIFEST({manifest:?}, \"## Summary\\nUnder test.\");\n\
+         #define SAY(header) call->answer(call, header, strlen(header), call->path, strlen(call->path))\n\
+         #define ENTRY \"{{\\\"ok\\\":{{\\\"channels\\\":[{{\\\"name\\\":\\\"body\\\",\\\"content\\\":\\\"bytes\\\"}}]}}}}\"\n\
+         {before}\nvoid urifs_scheme_call(urifs_call *call) {{ if (strcmp(call->method, \"prepare\") == 0) {{ {body} }} }}\n"
+    );
+    let library = world.top.join(format!("lib{name}.so"));
+    let mut cc = world.program("cc");
+    cc.args([
+        "-shared",
+        "-fPIC",
+        "-xc",
+        "-",
+        "-I",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../spec"),
+        "-o",
+    ])
+    .arg(&library);
+    let ran = run(&mut cc, source.as_bytes());
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    library.to_str().unwrap().into()
+}
+
+/// The message of a command that must fail.
+#[track_caller]
+pub fn refusal(world: &World, arguments: &[&str]) -> String {
+    let ran = world.cli(arguments);
+    assert_eq!(ran.code, Some(2), "{arguments:?}: {}", ran.text());
+    ran.stderr
+}

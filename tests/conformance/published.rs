@@ -40,3 +40,11 @@ fn the_table_of_problems_has_each_cause_with_its_status() {
         Cause::ALL.iter().map(|cause| (cause.status(), cause.slug())).collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn every_case_is_built_into_the_binary() {
+    assert_eq!(
+        urifs_conformance::built_in().len(),
+        urifs_conformance::load(&spec("conformance")).len()
+    );
+}

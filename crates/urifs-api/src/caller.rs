@@ -37,6 +37,9 @@ pub struct Caller {
     /// The notebooks that a model may use besides its own.
     #[serde(default)]
     pub notebooks: Vec<String>,
+    /// The hosts, as `HOST` or `HOST:PORT`, that schemes may dial for a model.
+    #[serde(default)]
+    pub hosts: Vec<String>,
     /// The environment variables that schemes declare.
     #[serde(default)]
     pub variables: BTreeMap<String, String>,
@@ -52,6 +55,7 @@ impl Caller {
             pid,
             roots: Vec::new(),
             notebooks: Vec::new(),
+            hosts: Vec::new(),
             variables: BTreeMap::new(),
         }
     }

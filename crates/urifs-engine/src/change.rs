@@ -1,6 +1,7 @@
 //! Every change goes the same way: lock, plan against snapshots, commit, and plan again if another
 //! program got there first.
 
+mod audit;
 mod commit;
 mod delete;
 mod diff;

@@ -1,10 +1,17 @@
 //! The context that a handler gets, bound to one scheme, one authority and one caller.
 
-use std::{ffi::OsString, sync::Arc, sync::atomic::Ordering};
+mod ways_out;
+
+use std::{
+    ffi::OsString,
+    net::TcpStream,
+    sync::{Arc, atomic::Ordering},
+    time::Instant,
+};
 
 use urifs_scheme::{
-    Access, Applied, Category, Cause, Child, Context, EditBatch, Entry, EntryPath, Manifest, Place,
-    Result,
+    Access, Applied, Category, Cause, Channel, Child, Context, EditBatch, Entry, EntryPath,
+    Manifest, Place, Progress, Result, Settings,
 };
 use urifs_store::Space;
 
@@ -14,6 +21,8 @@ pub(crate) struct Bound<'a> {
     session: &'a Session,
     scheme: &'a Registered,
     authority: &'a str,
+    settings: Settings,
+    deadline: Instant,
 }
 
 impl Session {
@@ -28,7 +37,16 @@ impl Session {
             return Err(Cause::Unsupported
                 .because(format!("`{name}` has no entries; see docs://schemes/{name}.md.")));
         }
-        let bound = Bound { session: self, scheme, authority };
+        let written = self.policy.rules.schemes.get(&scheme.manifest.name);
+        let (settings, timeout) =
+            crate::settings(&scheme.manifest, written, &self.caller().variables)?;
+        let bound = Bound {
+            session: self,
+            scheme,
+            authority,
+            settings,
+            deadline: Instant::now() + timeout,
+        };
         if !scheme.ready.load(Ordering::Acquire) {
             scheme.handler.ready(&bound)?;
             scheme.ready.store(true, Ordering::Release);
@@ -64,13 +82,32 @@ impl Context for Bound<'_> {
         self.session.engine.store.apply(self.space(), &batch.changes)
     }
 
+    fn open(&self, uri: &str) -> Result<Channel> {
+        self.open_uri(uri)
+    }
+
     fn place(&self, path: &EntryPath, access: Access) -> Result<Place> {
-        if !self.scheme.is_local() {
-            let name = &self.scheme.manifest.name;
-            return Err(Cause::Permission
-                .because(format!("The manifest of `{name}` gives it no local files.")));
-        }
-        self.session.policy.place(path, access)
+        self.open_place(path, access)
+    }
+
+    fn dial(&self, host: &str, port: u16) -> Result<TcpStream> {
+        self.connect(host, port)
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn progress(&self, progress: Progress) {
+        self.session.requester.progress(progress);
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        Some(self.deadline)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.session.requester.has_gone()
     }
 
     fn variable(&self, name: &str) -> Option<OsString> {

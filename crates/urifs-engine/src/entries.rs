@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use urifs_api::near_names;
 use urifs_scheme::{
-    Authority, Cause, Channel, Child, Content, Context, Entry, EntryPath, Find, Kind, Manifest,
-    Prepare, Problem, Result, Version,
+    Authority, Cause, Channel, Child, Context, Entry, EntryPath, Find, Kind, Manifest, Prepare,
+    Problem, Result,
 };
 
 use crate::{Session, uri::Target};
@@ -21,27 +21,26 @@ impl Session {
             Some(entry) => Some(entry),
             None => target.scheme.handler.prepare(&context, Prepare { path: path.clone() })?,
         };
-        let Some(mut entry) = found else {
+        let Some(entry) = found.map(Entry::with_version) else {
             return Ok(None);
         };
         validate(manifest, &entry)?;
         if entry.kind == Kind::Entry && entry.version.0.is_empty() {
-            entry.version = derive_version(manifest, &entry)?;
+            return Err(dishonest(manifest, "content by reference with no version"));
         }
         Ok(Some(entry))
     }
 
-    /// The same for reading, where a notebook that the caller was given is there even while empty.
+    /// The same for reading, where an authority that the caller could fill is there even while empty.
     pub(crate) fn require(&self, target: &Target) -> Result<Entry> {
-        let given = || self.given_notebooks().contains(&target.real.authority);
+        let given = || match target.manifest().authority {
+            Authority::Notebook => self.given_notebooks().contains(&target.real.authority),
+            Authority::Own => !target.manifest().writable_by.is_empty(),
+            Authority::Root => false,
+        };
         match self.prepare(target)? {
             Some(entry) => Ok(entry),
-            None if target.manifest().authority == Authority::Notebook
-                && target.real.path.is_top()
-                && given() =>
-            {
-                Ok(Entry::folder())
-            }
+            None if target.real.path.is_top() && given() => Ok(Entry::folder()),
             None => Err(self.absent(target)),
         }
     }
@@ -125,20 +124,6 @@ pub(crate) fn validate(manifest: &Manifest, entry: &Entry) -> Result<()> {
     } else {
         Ok(())
     }
-}
-
-fn derive_version(manifest: &Manifest, entry: &Entry) -> Result<Version> {
-    let mut hasher = blake3::Hasher::new();
-    for channel in &entry.channels {
-        let held = match &channel.content {
-            Content::Open(reader) => reader.held(),
-            _ => None,
-        };
-        let bytes =
-            held.ok_or_else(|| dishonest(manifest, "content by reference with no version"))?;
-        hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
-    }
-    Ok(Version(hasher.finalize().to_hex().to_string()))
 }
 
 /// A channel's mimetype: the handler's, else the extension's, else the manifest's.

@@ -12,8 +12,10 @@ mod read;
 mod registry;
 mod revisions;
 mod session;
+mod settings;
 mod uri;
 mod walk;
 
-pub use registry::Registry;
-pub use session::{Engine, Session};
+pub use registry::{Registered, Registry};
+pub use session::{Engine, Requester, Session};
+pub use settings::settings;

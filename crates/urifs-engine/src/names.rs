@@ -22,7 +22,7 @@ impl Session {
         {
             return path.into();
         }
-        let scheme = self.engine.registry.get(&address.scheme);
+        let scheme = self.registry.get(&address.scheme);
         let in_notebooks =
             scheme.is_some_and(|scheme| scheme.manifest.authority == Authority::Notebook);
         if in_notebooks
@@ -36,7 +36,7 @@ impl Session {
 
     /// A local file's path with its bytes as they are, relative if it is under the caller's folder.
     pub fn bare_path<'a>(&self, address: &'a Address) -> Option<Cow<'a, [u8]>> {
-        let registry = &self.engine.registry;
+        let registry = &self.registry;
         registry
             .get(&address.scheme)
             .filter(|scheme| scheme.is_local() && address.channel.is_none())?;

@@ -1,22 +1,28 @@
 //! The engine's shared state, and one caller's use of it.
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{path::PathBuf, sync::Arc};
 
 use urifs_api::{Caller, Outcome, Request, Sink};
 use urifs_policy::{Policy, Rules};
-use urifs_scheme::{Cause, Manifest, Result};
+use urifs_scheme::{Cause, Manifest, Progress, Result};
 use urifs_store::Store;
 
 use crate::{Registry, registry::Registered, revisions::Revisions};
 
+/// Whoever waits for a request's result.
+pub trait Requester: Send + Sync {
+    /// Once true, reads and searches end early, and no change begins.
+    fn has_gone(&self) -> bool {
+        false
+    }
+
+    fn progress(&self, _progress: Progress) {}
+}
+
+/// A requester that waits to the end and wants no news.
+impl Requester for () {}
+
 pub struct Engine {
-    pub registry: Registry,
     pub(crate) store: Store,
     pub(crate) revisions: Revisions,
     /// Shared by all processes that use this store.
@@ -24,26 +30,36 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(registry: Registry, store: Store, lock_file: PathBuf) -> Arc<Self> {
-        Arc::new(Self { registry, store, revisions: Revisions::default(), lock_file })
+    pub fn new(store: Store, lock_file: PathBuf) -> Arc<Self> {
+        Arc::new(Self { store, revisions: Revisions::default(), lock_file })
     }
 
-    /// Setting `cancelled` ends the session's reads and searches early.
+    /// A session keeps its registry, whatever is installed or removed meanwhile.
     pub fn session(
         self: &Arc<Self>,
+        registry: Arc<Registry>,
         caller: Caller,
         rules: Arc<Rules>,
-        cancelled: Arc<AtomicBool>,
+        requester: Arc<dyn Requester>,
     ) -> Session {
-        Session { engine: self.clone(), policy: Arc::new(Policy::new(caller, rules)), cancelled }
+        Session {
+            engine: self.clone(),
+            registry,
+            policy: Arc::new(Policy::new(caller, rules)),
+            requester,
+            depth: 0,
+        }
     }
 }
 
 #[derive(Clone)]
 pub struct Session {
     pub(crate) engine: Arc<Engine>,
+    pub(crate) registry: Arc<Registry>,
     pub(crate) policy: Arc<Policy>,
-    cancelled: Arc<AtomicBool>,
+    pub(crate) requester: Arc<dyn Requester>,
+    /// How many handlers' `open` calls this is inside of.
+    pub(crate) depth: u8,
 }
 
 impl Session {
@@ -59,13 +75,21 @@ impl Session {
         }
     }
 
+    /// Whether a request is a READ that no other process has a part in, and so can be run twice.
+    pub fn is_own_read(&self, request: &Request) -> bool {
+        let Request::Read(read) = request else { return false };
+        crate::uri::split_prefix(&read.uri)
+            .and_then(|(prefix, _)| self.registry.get(&prefix))
+            .is_none_or(|scheme| !scheme.is_outside)
+    }
+
     pub fn caller(&self) -> &Caller {
         &self.policy.caller
     }
 
     /// The manifests of the schemes that the caller sees.
     pub fn schemes(&self) -> Vec<Arc<Manifest>> {
-        let visible = self.engine.registry.all().iter().filter(|scheme| self.sees(scheme));
+        let visible = self.registry.all().iter().filter(|scheme| self.sees(scheme));
         visible.map(|scheme| scheme.manifest.clone()).collect()
     }
 
@@ -74,7 +98,7 @@ impl Session {
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {
-        match self.cancelled.load(Ordering::Relaxed) {
+        match self.requester.has_gone() {
             true => Err(Cause::Cancelled.because("The caller hung up.")),
             false => Ok(()),
         }

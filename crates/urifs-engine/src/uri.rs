@@ -119,9 +119,14 @@ impl Session {
         }
         match split_prefix(uri) {
             Some((prefix, rest)) => {
-                match self.engine.registry.get(&prefix).filter(|scheme| self.sees(scheme)) {
+                match self.registry.get(&prefix).filter(|scheme| self.sees(scheme)) {
                     Some(scheme) => self.spell_uri(uri, scheme, prefix, rest),
-                    None if rest.starts_with("//") => Err(self.no_scheme(&prefix)),
+                    // A write to the URI of a plugin that is switched off must not make a file.
+                    None if rest.starts_with("//")
+                        || self.registry.unavailable.contains_key(&prefix) =>
+                    {
+                        Err(self.no_scheme(&prefix))
+                    }
                     None => self.spell_bare(uri),
                 }
             }
@@ -130,6 +135,12 @@ impl Session {
     }
 
     fn no_scheme(&self, prefix: &str) -> Problem {
+        if let Some(why) =
+            self.registry.unavailable.get(prefix).filter(|_| !self.caller().is_model())
+        {
+            return Cause::NoScheme
+                .because(format!("The scheme `{prefix}` is installed but not in use. {why}"));
+        }
         let schemes = self.schemes();
         let known: Vec<_> = schemes.iter().flat_map(|manifest| manifest.prefixes()).collect();
         let detail = format!(
@@ -148,11 +159,8 @@ impl Session {
     }
 
     fn spell_bare(&self, path: &str) -> Result<Spelling> {
-        let scheme = self
-            .engine
-            .registry
-            .local()
-            .ok_or_else(|| malformed(path, "no scheme takes bare paths"))?;
+        let scheme =
+            self.registry.local().ok_or_else(|| malformed(path, "no scheme takes bare paths"))?;
         let start = if path.starts_with('/') { EntryPath::top() } else { self.base(path)? };
         let spell = |path: &str, channel: Option<&str>| Spelling {
             scheme: scheme.clone(),

@@ -1,9 +1,12 @@
 //! One caller's rights.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
 
 use urifs_api::{Caller, Root, RootAccess};
-use urifs_scheme::{Access, Cause, EntryPath, Place, Problem, Result};
+use urifs_scheme::{Access, Cause, EntryPath, Place, Problem, Result, Settings};
 
 use crate::{Denial, Secrets, local};
 
@@ -14,7 +17,9 @@ const AGENT_CONFIGURATION: [&str; 6] =
 /// The user's settings, which hold for all of their callers.
 pub struct Rules {
     pub secrets: Secrets,
-    /// The real paths of urifs' own folders.
+    /// What is written under each scheme's name.
+    pub schemes: BTreeMap<String, Settings>,
+    /// The real paths of urifs' own folders, and of the files that hold schemes' secrets.
     pub own_folders: Vec<EntryPath>,
     /// A folder that the user gave over to urifs. It is closed too, except for roots granted in it.
     pub home: Option<EntryPath>,
@@ -22,7 +27,7 @@ pub struct Rules {
 
 pub struct Policy {
     pub caller: Caller,
-    rules: Arc<Rules>,
+    pub rules: Arc<Rules>,
     /// Where the roots' own agent configuration really is, as it may be reached through a link.
     configuration: OnceLock<Vec<EntryPath>>,
 }

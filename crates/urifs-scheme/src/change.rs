@@ -3,20 +3,22 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 use crate::{Entry, EntryPath, Reader, Version};
 
 /// Replaces a range of a channel's bytes.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub struct Splice {
     /// Offsets into the bytes as they are before any splice of the change.
     pub range: Range<u64>,
     /// What takes their place.
+    #[serde(with = "crate::wire::inline")]
     pub bytes: Bytes,
 }
 
 /// The bytes that splices were planned against.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub struct Base {
     /// The channel's size.
     pub size: u64,
@@ -40,7 +42,8 @@ impl Base {
 
 /// One change, with the version that it expects. If that is not what is there, the whole batch
 /// fails with [`Problem::changed`](crate::Problem::changed).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Change {
     /// Makes an entry or a link where nothing is, and the folders above it.
     Create {
@@ -117,10 +120,11 @@ impl Change {
 }
 
 /// A handler's receipt for a batch.
-#[derive(Clone, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default, Serialize, Deserialize)]
 pub struct Applied {
     /// For each change in order, the version of what it left; empty after a removal.
     pub versions: Vec<Version>,
     /// The folders that were made because they lie above a new path, each before its children.
+    #[serde(default)]
     pub folders: Vec<EntryPath>,
 }

@@ -23,6 +23,12 @@ pub trait Source: Send + Sync {
     fn held(&self) -> Option<&Bytes> {
         None
     }
+
+    /// If it was lent across a process boundary: by which exchange, and under which number.
+    #[doc(hidden)]
+    fn loan(&self) -> Option<(u64, u64)> {
+        None
+    }
 }
 
 impl Source for File {
@@ -62,13 +68,14 @@ impl Source for Bytes {
 /// assert_eq!(content.open()?.range(4..7)?, "two");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Content {
     /// Bytes that are at hand.
     Open(Reader),
     /// Bytes that are opened only if they are needed.
     Deferred(Arc<dyn Fn() -> Result<Reader> + Send + Sync>),
     /// In a listing: bytes that `prepare` will give.
+    #[default]
     Unprepared,
 }
 

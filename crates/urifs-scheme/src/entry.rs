@@ -22,6 +22,7 @@ pub enum Kind {
     /// A symbolic link.
     Link {
         /// The link's text.
+        #[serde(with = "crate::wire::escaped")]
         target: Vec<u8>,
         /// Whether it leads to a folder.
         to_folder: bool,
@@ -31,13 +32,14 @@ pub enum Kind {
 }
 
 /// One named stream of an entry's bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Channel {
     /// One of the manifest's `channels`.
     pub name: Cow<'static, str>,
     /// `None` leaves it to the path's extension, and then to the manifest. It may declare a `charset`.
     pub mimetype: Option<String>,
     /// The bytes.
+    #[serde(default)]
     pub content: Content,
 }
 
@@ -68,7 +70,8 @@ pub struct Attributes {
 /// page.channels.push(Channel::new("headers", "server: example\n"));
 /// assert!(page.channel("headers").is_some());
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Entry {
     /// What it is.
     pub kind: Kind,
@@ -95,6 +98,26 @@ impl Entry {
         Self { kind: Kind::Folder, ..Self::default() }
     }
 
+    /// The entry with a version derived from its channels, if it has none and they are all in memory.
+    #[must_use]
+    pub fn with_version(mut self) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        let mut hash = |channel: &Channel| {
+            let Content::Open(reader) = &channel.content else { return false };
+            reader
+                .held()
+                .map(|bytes| hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes))
+                .is_some()
+        };
+        if self.kind == Kind::Entry
+            && self.version.0.is_empty()
+            && self.channels.iter().all(&mut hash)
+        {
+            self.version = Version(hasher.finalize().to_hex().to_string());
+        }
+        self
+    }
+
     /// The channel of that name.
     pub fn channel(&self, name: &str) -> Option<&Channel> {
         self.channels.iter().find(|channel| channel.name == name)
@@ -102,15 +125,20 @@ impl Entry {
 }
 
 /// One name in a folder.
+#[derive(Serialize, Deserialize)]
 pub struct Child {
     /// Its name within the folder.
+    #[serde(with = "crate::wire::escaped")]
     pub name: Vec<u8>,
     /// What it is. Content may be [`Content::Unprepared`].
+    #[serde(default)]
     pub entry: Entry,
     /// The scheme's ignore rules exclude it.
+    #[serde(default)]
     pub ignored: bool,
     /// For a folder, a quicker way to its children than another call of `find`. The engine prunes
     /// a folder by never asking.
+    #[serde(skip)]
     pub below: Option<Box<dyn FnOnce() -> Result<Vec<Child>> + Send>>,
 }
 

@@ -3,17 +3,19 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Applied, Change, Child, Context, Entry, EntryPath, Result};
 
 /// Asks for one entry.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prepare {
     /// Its path in the context's authority.
     pub path: EntryPath,
 }
 
 /// Asks for the children of a folder.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Find {
     /// The folder.
     pub path: EntryPath,
@@ -24,7 +26,7 @@ pub struct Find {
 }
 
 /// Asks for changes that land together or not at all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EditBatch {
     /// In the order in which they apply.
     pub changes: Vec<Change>,

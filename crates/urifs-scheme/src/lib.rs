@@ -2,7 +2,7 @@
 //!
 //! A scheme is a [`Manifest`], a reference page and a [`Handler`]. The handler knows how to get an
 //! entry's bytes and how to change them. Scopes, matching, paging, anchors, copying and policy are
-//! the engine's.
+//! the engine's. [`export!`] makes a dynamic library of it.
 //!
 //! ```
 //! use urifs_scheme::{Context, Entry, Handler, Manifest, Prepare, Result, Scheme};
@@ -28,21 +28,31 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod abi;
+mod capabilities;
 mod change;
 mod content;
 mod context;
 mod entry;
+#[doc(hidden)]
+pub mod guest;
 mod handler;
 mod manifest;
 mod path;
 mod problem;
+#[doc(hidden)]
+pub mod sources;
+#[doc(hidden)]
+pub mod wire;
 
 pub use bytes::Bytes;
+pub use capabilities::{Capabilities, Need, Setting, SettingType};
 pub use change::{Applied, Base, Change, Splice};
 pub use content::{Content, Reader, Source};
-pub use context::{Access, Context, Place};
+pub use context::{Access, Context, Detached, Place, Progress, Settings};
 pub use entry::{Attributes, Channel, Child, Entry, Kind, Version};
 pub use handler::{EditBatch, Find, Handler, Prepare, Scheme};
-pub use manifest::{API, Authority, Capabilities, Category, Manifest, Need, Tier, summary};
+pub use manifest::{API, Authority, Category, Manifest, Tier, summary};
 pub use path::EntryPath;
 pub use problem::{Cause, Problem, Result};

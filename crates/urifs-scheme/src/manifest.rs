@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Result};
+use crate::{Capabilities, Cause, Result, Setting};
 
 /// The major and minor version of the scheme API that this crate implements.
 pub const API: (u32, u32) = (1, 0);
@@ -46,24 +46,6 @@ pub enum Authority {
     Root,
     /// A notebook, of which each caller has a default one.
     Notebook,
-}
-
-/// Something outside that a scheme uses.
-#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Need {
-    /// Which one.
-    pub name: String,
-    /// Why, for the user to read.
-    pub reason: String,
-}
-
-/// All that a scheme uses outside its own entries.
-#[derive(Clone, PartialEq, Eq, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Capabilities {
-    /// The caller's environment variables that the handler may ask for.
-    pub variables: Vec<Need>,
 }
 
 /// A scheme's declaration, written in TOML.
@@ -115,6 +97,12 @@ pub struct Manifest {
     /// What it uses outside its own entries.
     #[serde(default)]
     pub capabilities: Capabilities,
+    /// The settings that it takes, by name.
+    #[serde(default)]
+    pub config: BTreeMap<String, Setting>,
+    /// URIs of entries that it has, which `urifs plugin check` reads.
+    #[serde(default)]
+    pub examples: Vec<String>,
     /// Its reference page, in Markdown, with a `## Summary`. It is given beside the TOML.
     #[serde(skip)]
     pub documentation: String,
@@ -135,9 +123,19 @@ fn one_channel() -> BTreeMap<String, String> {
 impl Manifest {
     /// Reads and checks a manifest and its reference page.
     pub fn parse(toml: &str, documentation: &str) -> Result<Self> {
-        let mut manifest: Self = toml::from_str(toml).map_err(|error| {
-            Cause::BadManifest.because(format!("The manifest is not valid: {error}"))
-        })?;
+        let invalid =
+            |error| Cause::BadManifest.because(format!("The manifest is not valid: {error}"));
+        let fields: toml::Table = toml.trim_start_matches('\u{FEFF}').parse().map_err(invalid)?;
+        // Before its other fields, which a later API may have more of.
+        if let Some(api) =
+            fields.get("api").and_then(toml::Value::as_str).filter(|api| !is_served(api))
+        {
+            let name = fields.get("name").and_then(toml::Value::as_str).unwrap_or_default();
+            return Err(Cause::BadManifest.because(format!(
+                "The manifest of `{name}` asks for scheme API {api}, and this urifs has {}.{}; upgrade the older of the two.", API.0, API.1
+            )));
+        }
+        let mut manifest: Self = fields.try_into().map_err(invalid)?;
         manifest.documentation = documentation.into();
         match manifest.fault() {
             Some(fault) => {
@@ -149,16 +147,11 @@ impl Manifest {
     }
 
     fn fault(&self) -> Option<String> {
-        let api = self.api.split_once('.');
-        let api =
-            api.and_then(|(major, minor)| major.parse::<u32>().ok().zip(minor.parse::<u32>().ok()));
-        if api.is_none_or(|(major, minor)| major != API.0 || minor > API.1) {
-            Some(format!(
-                "asks for scheme API {}, and this urifs has {}.{}",
-                self.api, API.0, API.1
-            ))
-        } else if let Some(name) =
-            self.prefixes().chain(self.channel_names()).find(|name| !is_word(name))
+        if let Some(name) = self
+            .prefixes()
+            .chain(self.channel_names())
+            .chain(self.config.keys().map(String::as_str))
+            .find(|name| !is_word(name))
         {
             Some(format!(
                 "has the name `{name}`; start with a lower-case letter, then use those, digits and `+-._`"
@@ -170,8 +163,12 @@ impl Manifest {
                 "has the `default_channel` `{}`, which is not in `channels`",
                 self.default_channel
             ))
-        } else if let Some(need) =
-            self.capabilities.variables.iter().find(|need| need.reason.trim().is_empty())
+        } else if let Some((name, fault)) =
+            self.config.iter().find_map(|(name, setting)| Some((name, setting.fault()?)))
+        {
+            Some(format!("has the setting `{name}`, which {fault}"))
+        } else if let Some((_, need)) =
+            self.capabilities.all().find(|(_, need)| need.reason.trim().is_empty())
         {
             Some(format!("gives no reason for using `{}`", need.name))
         } else if self.summary().is_empty() {
@@ -191,6 +188,21 @@ impl Manifest {
         self.channels.keys().map(String::as_str)
     }
 
+    /// The environment variable that gives a secret setting, such as `URIFS_TICKETS_TOKEN`.
+    pub fn variable_for(&self, setting: &str) -> String {
+        format!("URIFS_{}_{setting}", self.name).to_uppercase().replace(['-', '.', '+'], "_")
+    }
+
+    /// The environment variables that a request must carry for it.
+    pub fn variables(&self) -> impl Iterator<Item = String> {
+        let secrets = self
+            .config
+            .iter()
+            .filter(|(_, setting)| setting.secret)
+            .map(|(name, _)| self.variable_for(name));
+        self.capabilities.variables.iter().map(|need| need.name.clone()).chain(secrets)
+    }
+
     /// Whether results carry `rev` and requests may carry anchors.
     pub fn has_anchors(&self) -> bool {
         self.line_anchors || self.text_edit_scopes
@@ -200,6 +212,12 @@ impl Manifest {
     pub fn summary(&self) -> String {
         summary(&self.documentation).unwrap_or_default()
     }
+}
+
+fn is_served(api: &str) -> bool {
+    let numbers =
+        api.split_once('.').and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+    numbers.is_some_and(|(major, minor): (u32, u32)| major == API.0 && (0..=API.1).contains(&minor))
 }
 
 fn is_word(name: &str) -> bool {

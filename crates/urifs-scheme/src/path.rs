@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// All but RFC 3986's path characters. `*` and `!` are escaped too, because a glob and an
 /// archive's URI give them a meaning.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+pub(crate) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'-')
     .remove(b'.')

@@ -72,7 +72,8 @@ causes! {
     Cancelled = 499 "cancelled" "The caller hung up",
     Failed = 502 "failed" "A handler or the system failed",
     BadManifest = 502 "bad-manifest" "A scheme's manifest is not valid",
-    NoSpace = 507 "no-space" "No space left",
+    TimedOut = 504 "timed-out" "A handler did not answer in time",
+NoSpace = 507 "no-space" "No space left",
 }
 
 impl Cause {
@@ -90,7 +91,10 @@ impl Cause {
 
     /// Whether the same request may work later.
     pub fn is_retryable(self) -> bool {
-        matches!(self, Self::Changed | Self::Cancelled | Self::Failed | Self::NoSpace)
+        matches!(
+            self,
+            Self::Changed | Self::Cancelled | Self::Failed | Self::TimedOut | Self::NoSpace
+        )
     }
 }
 
@@ -102,6 +106,7 @@ pub struct Problem {
     /// What is wrong and what to do next.
     pub detail: String,
     /// RFC 9457's extension members.
+    #[serde(default)]
     pub members: Box<Map<String, Value>>,
 }
 
@@ -133,6 +138,7 @@ impl Problem {
             Kind::AlreadyExists | Kind::NotADirectory | Kind::IsADirectory => Cause::Exists,
             Kind::DirectoryNotEmpty => Cause::NotEmpty,
             Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge => Cause::NoSpace,
+            Kind::TimedOut => Cause::TimedOut,
             Kind::InvalidFilename => Cause::BadUri,
             _ => Cause::Failed,
         };

@@ -1,20 +1,20 @@
 //! This process as a caller: its folder, umask, environment and roots.
 
-use std::{env, ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
+use std::{collections::BTreeMap, env, ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
 use urifs_api::{Caller, Root, RootAccess};
 use urifs_scheme::{Cause, EntryPath, Problem, Result};
 
-use crate::{home, schemes, system};
+use crate::{
+    home::{self, Home},
+    schemes, system,
+};
 
 /// `roots` are the values of `--root`.
-pub fn this_process(roots: &[impl AsRef<OsStr>]) -> Result<Caller> {
+pub fn this_process(home: &Home, roots: &[impl AsRef<OsStr>]) -> Result<Caller> {
     let folder = env::current_dir().ok().map(|folder| folder.as_path().into());
     let mut caller = Caller::client(folder, system::take_umask(), std::process::id());
-    caller.variables = schemes::registry()?
-        .variables()
-        .filter_map(|name| Some((name.into(), env::var(name).ok()?)))
-        .collect();
+    caller.variables = variables(home)?;
     for root in roots {
         let (name, path, access) = parse_root(root.as_ref().as_bytes())?;
         if name.is_some_and(|name| caller.roots.iter().any(|root| root.name == name)) {
@@ -26,6 +26,16 @@ pub fn this_process(roots: &[impl AsRef<OsStr>]) -> Result<Caller> {
         add_root(&mut caller.roots, name, path, access);
     }
     Ok(caller)
+}
+
+/// The environment variables that schemes declare.
+pub fn variables(home: &Home) -> Result<BTreeMap<String, String>> {
+    let declared: Vec<_> =
+        schemes::built_in()?.variables().chain(home.shelf().variables()).collect();
+    Ok(declared
+        .into_iter()
+        .filter_map(|name| env::var(&name).ok().map(|value| (name, value)))
+        .collect())
 }
 
 /// A root without a name gets its folder's, with a number if that is taken.

@@ -2,12 +2,15 @@
 
 mod arguments;
 mod control;
+mod plugin;
+mod progress;
 mod requests;
 
 use std::io::{self, IsTerminal, Write};
 
 use clap::Parser;
-use urifs_scheme::{Cause, Problem, Result};
+use urifs_api::Caller;
+use urifs_scheme::{Cause, Problem, Result, Tier};
 
 use self::arguments::{Cli, Command};
 use crate::{
@@ -16,7 +19,7 @@ use crate::{
     link::Link,
     mcp,
     view::{self, TextView, View},
-    wire::Ending,
+    wire::{Ending, Event},
 };
 
 /// Gives the exit code.
@@ -59,20 +62,41 @@ fn run(cli: Cli, view: View) -> Result<Ending> {
         .enable_all()
         .build()
         .map_err(|error| Problem::io("start", error))?;
-    let (caller, uses_daemon) = (caller::this_process(&cli.root)?, !cli.no_daemon);
     let ending = runtime.block_on(async {
-        match cli.command {
-            Command::Status => {
-                control::status(&Link::new(view, uses_daemon)?, uses_daemon, cli.json).await
-            }
-            Command::Stop => control::stop(&Link::new(view, uses_daemon)?, cli.json).await,
-            Command::Mcp { notebook } => {
-                mcp::serve(Link::new(View::Model, uses_daemon)?, caller, notebook).await
+        // Before the caller is made, which clears the umask that a build or a new file needs.
+        let command = match cli.command {
+            Command::Plugin(command) => return plugin::run(command, cli.json),
+            Command::Schemes => return plugin::schemes(cli.json),
+            command => command,
+        };
+        let (home, uses_daemon) = (Home::from_environment()?, !cli.no_daemon);
+        let caller = caller::this_process(&home, &cli.root)?;
+        let link = |view| Link::new(home, view, uses_daemon);
+        match command {
+            Command::Status => control::status(&link(view)?, uses_daemon, cli.json).await,
+            Command::Stop => control::stop(&link(view)?, cli.json).await,
+            Command::Mcp { notebook: notebooks, allow_host: hosts } => {
+                mcp::serve(
+                    link(View::Model)?,
+                    Caller { tier: Tier::Model, notebooks, hosts, ..caller },
+                )
+                .await
             }
             command => {
-                let (op, request) = requests::build(&command, &caller)?;
-                let mut ending =
-                    Link::new(view, uses_daemon)?.call(op, request, &caller, print).await?;
+                let ((op, request), mut line) =
+                    (requests::build(&command, &caller)?, progress::ProgressLine::default());
+                let take = |event| match event {
+                    Event::Progress(progress) => {
+                        line.show(&progress);
+                        Ok(())
+                    }
+                    Event::Output(bytes) => {
+                        line.erase();
+                        print(&bytes)
+                    }
+                    Event::Ending(_) => Ok(()),
+                };
+                let mut ending = link(view)?.call(op, request, &caller, take).await?;
                 match command {
                     Command::Find(find) if ending.exit != 0 => {
                         ending.stderr.extend(find.hint().map(view::complaint))

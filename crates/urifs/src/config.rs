@@ -1,14 +1,15 @@
 //! `config.toml`. It is read again whenever it has changed, so no setting needs a restart.
 
-use std::{fs, io, os::unix::fs::MetadataExt, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fs, io, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
+use urifs_plugin::Stamp;
 use urifs_policy::{Rules, Secrets};
-use urifs_scheme::{Cause, Problem, Result};
+use urifs_scheme::{Cause, Problem, Result, Settings};
 use urifs_text::Text;
 
-use crate::home::Home;
+use crate::home::{Home, real};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -16,11 +17,17 @@ struct Written {
     idle_seconds: u64,
     secrets: Option<Vec<String>>,
     extra_secrets: Vec<String>,
+    schemes: BTreeMap<String, Settings>,
 }
 
 impl Default for Written {
     fn default() -> Self {
-        Self { idle_seconds: 1800, secrets: None, extra_secrets: Vec::new() }
+        Self {
+            idle_seconds: 1800,
+            secrets: None,
+            extra_secrets: Vec::new(),
+            schemes: BTreeMap::new(),
+        }
     }
 }
 
@@ -30,18 +37,13 @@ pub struct Config {
     pub rules: Arc<Rules>,
 }
 
-/// The file's inode, size and change time, if it exists.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
 #[derive(Default)]
 pub struct Configs(Mutex<Vec<(Home, Stamp, Config)>>);
 
 impl Configs {
     /// A broken file fails every request. Going on without it would open the secrets that it lists.
     pub fn current(&self, home: &Home) -> Result<Config> {
-        let stamp = fs::metadata(home.config_file())
-            .ok()
-            .map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()));
+        let stamp = Stamp::of(&home.config_file());
         let mut known = self.0.lock();
         if let Some((.., config)) = known.iter().find(|known| known.0 == *home && known.1 == stamp)
         {
@@ -70,10 +72,30 @@ fn load(home: &Home) -> Result<Config> {
         }
     };
     let text = Text::decode(&bytes, None).ok_or_else(|| invalid("it is binary."))?;
-    let written: Written =
-        toml::from_str(text.as_str()).map_err(|error| invalid(&error.to_string()))?;
+    // Not the parser's own text, which quotes the line and so any secret that was put there.
+    let mut written: Written = toml::from_str(text.as_str()).map_err(|error| {
+        let line = text
+            .lines
+            .position(text.as_str().floor_char_boundary(error.span().unwrap_or_default().start))
+            .line;
+        invalid(&format!("line {line}: {}.", error.message()))
+    })?;
+    let mut own_folders = home.own_folders();
+    let secret_files = written
+        .schemes
+        .values_mut()
+        .flat_map(Settings::values_mut)
+        .filter_map(|value| value.get_mut("file"));
+    for file in secret_files.filter(|file| file.is_string()) {
+        let named = file.as_str().unwrap_or_default();
+        let in_home =
+            named.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let path = in_home.unwrap_or_else(|| home.config.as_path().join(named));
+        own_folders.push(real(&path));
+        *file = path.to_string_lossy().into();
+    }
     let secrets = Secrets::new(written.secrets.as_deref(), &written.extra_secrets)
         .map_err(|problem| invalid(&problem.detail))?;
-    let rules = Rules { secrets, own_folders: home.own_folders(), home: home.whole.clone() };
+    let rules = Rules { secrets, schemes: written.schemes, own_folders, home: home.whole.clone() };
     Ok(Config { idle: Duration::from_secs(written.idle_seconds), rules: Arc::new(rules) })
 }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use urifs_plugin::Shelf;
 use urifs_scheme::{Cause, EntryPath, Problem, Result};
 
 /// A socket's path must fit `sockaddr_un`, which has 104 bytes on some systems.
@@ -64,6 +65,10 @@ impl Home {
         self.state.as_path().join(name)
     }
 
+    pub fn shelf(&self) -> Shelf {
+        Shelf(self.whole.as_ref().unwrap_or(&self.state).as_path().join("plugins"))
+    }
+
     /// In the run folder, unless that path is too long for a socket.
     pub fn socket(&self) -> PathBuf {
         let socket = self.run.as_path().join("daemon.sock");
@@ -85,10 +90,11 @@ impl Home {
         let socket = self.socket();
         let config =
             if self.whole.is_some() { self.config_file() } else { self.config.as_path().into() };
-        let file = self.config_file();
+        let (file, shelf) = (self.config_file(), self.shelf());
         let paths = [
             &*config,
             &*file,
+            &*shelf.0,
             self.state.as_path(),
             self.run.as_path(),
             socket.parent().unwrap_or(&socket),

@@ -21,11 +21,12 @@ use urifs_api::{Caller, Op};
 use urifs_scheme::{Cause, Problem, Result};
 
 use crate::{
+    answer::Response,
     home::Home,
-    service::{Job, Response, Service},
+    service::{Job, Service},
     system,
     view::View,
-    wire::{self, Client, Ending},
+    wire::{self, Client, Ending, Event, Events},
 };
 
 /// How often a request is offered to daemons that turn out to be leaving.
@@ -43,11 +44,10 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(view: View, uses_daemon: bool) -> Result<Self> {
-        let client = Client { home: Home::from_environment()?, sandbox: system::sandbox(), view };
+    pub fn new(home: Home, view: View, uses_daemon: bool) -> Result<Self> {
+        let client = Client { home, sandbox: system::sandbox(), view };
         let headers = HeaderMap::from_iter([
             (header::HOST, header::HeaderValue::from_static("urifs")),
-            (header::TE, header::HeaderValue::from_static("trailers")),
             (header::HeaderName::from_static(wire::BUILD), wire::to_header(&wire::THIS.1)?),
             (header::HeaderName::from_static(wire::CLIENT), wire::to_header(&client)?),
         ]);
@@ -60,13 +60,13 @@ impl Link {
         })
     }
 
-    /// Runs a request, and hands its output to `print` as it comes.
+    /// Runs a request, and hands its output and its progress to `take` as they come.
     pub async fn call(
         &self,
         op: Op,
         request: Bytes,
         caller: &Caller,
-        mut print: impl FnMut(&[u8]) -> Result<()>,
+        mut take: impl FnMut(Event) -> Result<()>,
     ) -> Result<Ending> {
         let mut served = None;
         if self.uses_daemon.load(Ordering::Relaxed) {
@@ -92,15 +92,16 @@ impl Link {
                     (None, service.answer(job, ()).await)
                 }
             };
-        let (mut ending, mut body) =
-            (Ending::from_fields(response.headers()), response.into_body());
+        let (mut ending, mut body, mut events) = (None, response.into_body(), Events::default());
         while let Some(Ok(frame)) = body.frame().await {
-            match frame.data_ref() {
-                Some(data) => print(data)?,
-                None => ending = frame.trailers_ref().and_then(Ending::from_fields),
+            let mut data = frame.into_data().unwrap_or_default();
+            while let Some(event) = events.next(&mut data) {
+                match event {
+                    Event::Ending(last) => ending = Some(last),
+                    event => take(event)?,
+                }
             }
         }
-        let ending = ending.filter(|_| hyper::body::Body::size_hint(&body).lower() == 0);
         self.idle.lock().extend(connection);
         ending.ok_or_else(|| {
             Cause::Failed.because("The daemon ended before the result was complete; try again.")

@@ -1,5 +1,6 @@
 //! The `urifs` binary: the CLI, the daemon with its HTTP API, and the MCP server.
 
+mod answer;
 mod caller;
 mod cli;
 mod config;

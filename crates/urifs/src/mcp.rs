@@ -3,13 +3,17 @@
 mod roots;
 mod tools;
 
-use std::os::fd::AsFd;
+use std::{collections::BTreeMap, os::fd::AsFd};
+
+use parking_lot::Mutex;
+use urifs_plugin::Stamp;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+        ServerConfig,
     },
     service::{NotificationContext, RequestContext, ServerInitializeError},
 };
@@ -18,12 +22,13 @@ use tokio::{
     net::UnixStream,
 };
 use urifs_api::{Caller, Op};
-use urifs_scheme::{Cause, Result, Tier};
+use urifs_scheme::{Cause, Result};
 
 use self::roots::Roots;
 use crate::{
+    caller,
     link::Link,
-    wire::{Ending, VERSION},
+    wire::{Ending, Event, VERSION},
 };
 
 const INSTRUCTIONS: &str = "\
@@ -36,11 +41,16 @@ as `scope` (read) or `page` (find). `find docs://urifs/` lists the manual.";
 struct Server {
     link: Link,
     roots: Roots,
+    /// The variables that schemes declare, as of that state of the installed plugins.
+    variables: Mutex<Option<(Stamp, BTreeMap<String, String>)>>,
 }
 
-pub async fn serve(link: Link, caller: Caller, notebooks: Vec<String>) -> Result<Ending> {
-    let server =
-        Server { link, roots: Roots::new(Caller { tier: Tier::Model, notebooks, ..caller }) };
+pub async fn serve(link: Link, caller: Caller) -> Result<Ending> {
+    if caller.hosts.iter().any(|host| host.contains('*')) {
+        return Err(Cause::BadRequest
+            .because("`--allow-host` takes one host's name or address, with or without a port."));
+    }
+    let server = Server { link, roots: Roots::new(caller), variables: Mutex::default() };
     let failed = |error: &dyn std::fmt::Display| {
         Cause::Failed.because(format!("The MCP session failed: {error}."))
     };
@@ -69,6 +79,16 @@ fn standard_streams() -> (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite 
             let (input, output) = rmcp::transport::io::stdio_pipes();
             (Box::new(input), Box::new(output))
         }
+    }
+}
+
+impl Server {
+    /// A plugin that is installed during the session may declare more.
+    fn variables(&self) -> BTreeMap<String, String> {
+        let (home, mut known) = (self.link.home(), self.variables.lock());
+        let stamp = Stamp::of(&home.shelf().index_file());
+        known.take_if(|(seen, _)| *seen != stamp);
+        known.get_or_insert_with(|| (stamp, caller::variables(home).unwrap_or_default())).1.clone()
     }
 }
 
@@ -101,10 +121,34 @@ impl ServerHandler for Server {
         };
         let (request, mut text) =
             (tools::request(op, call.arguments.unwrap_or_default()), Vec::new());
-        let run = self.link.call(op, request.to_string().into(), &caller, |bytes| {
-            text.extend_from_slice(bytes);
+        let caller = Caller { variables: self.variables(), ..Caller::clone(&caller) };
+        let (news, mut reports) = tokio::sync::mpsc::unbounded_channel();
+        let output = &mut text;
+        let call = self.link.call(op, request.to_string().into(), &caller, move |event| {
+            match event {
+                Event::Output(bytes) => output.extend_from_slice(&bytes),
+                Event::Progress(progress) => drop(news.send(progress)),
+                Event::Ending(_) => {}
+            }
             Ok(())
         });
+        let report = async {
+            // MCP wants the number to rise, and one request may make several calls that each start at 0.
+            let mut highest = None;
+            while let Some(progress) = reports.recv().await {
+                let Some(token) =
+                    context.meta.get_progress_token().filter(|_| highest < Some(progress.done))
+                else {
+                    continue;
+                };
+                highest = Some(progress.done);
+                let mut notice = ProgressNotificationParam::new(token, progress.done as f64)
+                    .with_message(progress.message);
+                notice.total = progress.total.map(|total| total as f64);
+                let _ = context.peer.notify_progress(notice).await;
+            }
+        };
+        let run = async { tokio::join!(call, report).0 };
         let outcome = context
             .ct
             .run_until_cancelled(run)

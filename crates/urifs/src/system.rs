@@ -43,7 +43,7 @@ pub fn sandbox() -> String {
 
 /// The caller that a plain HTTP client is, as far as the system tells. Elsewhere than on Linux it
 /// has no folder, and so gives absolute paths.
-pub fn peer<'a>(pid: Option<i32>, declared: impl Iterator<Item = &'a str>) -> Caller {
+pub fn peer(pid: Option<i32>, declared: impl Iterator<Item = String>) -> Caller {
     let file = |name| Some(format!("/proc/{}/{name}", pid?));
     let folder =
         file("cwd").and_then(|link| fs::read_link(link).ok()).filter(|folder| folder.is_dir());
@@ -56,8 +56,9 @@ pub fn peer<'a>(pid: Option<i32>, declared: impl Iterator<Item = &'a str>) -> Ca
         .split(|byte| *byte == 0)
         .filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='))
         .collect();
-    let variables =
-        declared.filter_map(|name| Some((name.to_owned(), (*all.get(name)?).to_owned()))).collect();
+    let variables = declared
+        .filter_map(|name| all.get(&*name).map(|value| (name, (*value).to_owned())))
+        .collect();
     Caller {
         variables,
         ..Caller::client(

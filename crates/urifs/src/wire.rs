@@ -1,12 +1,12 @@
 //! What urifs' own commands add to the public HTTP API: a header that says who they are and how the
-//! result is to be shown, and the fields that end such a result.
+//! result is to be shown, and the events that such a result is made of.
 
 use std::{path::PathBuf, sync::LazyLock, time::UNIX_EPOCH};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use bytes::{Buf, Bytes, BytesMut};
 use hyper::{HeaderMap, StatusCode, header::HeaderValue};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use urifs_scheme::{Cause, Result};
+use urifs_scheme::{Cause, Progress, Result};
 
 use crate::{home::Home, view::View};
 
@@ -17,12 +17,8 @@ pub const CALLER: &str = "urifs-caller";
 pub const BUILD: &str = "urifs-build";
 /// The [`Client`], as JSON.
 pub const CLIENT: &str = "urifs-client";
-const EXIT: &str = "urifs-exit";
-const STDERR: &str = "urifs-stderr";
-/// The value of `Trailer` in a streamed result.
-pub const TRAILERS: &str = "urifs-exit, urifs-stderr";
-/// hyper allows 16 KiB of trailers.
-const LONGEST_STDERR: usize = 10 << 10;
+/// The type of a body of [`Event`]s.
+pub const EVENTS: &str = "application/vnd.urifs.events";
 
 /// The daemon is older than the command, has not run the request, and is leaving.
 pub const REPLACE_ME: StatusCode = StatusCode::SERVICE_UNAVAILABLE;
@@ -51,28 +47,75 @@ pub struct Client {
 }
 
 /// How a command ends, after what it printed on standard output.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ending {
     pub exit: u8,
     pub stderr: String,
 }
 
-impl Ending {
-    pub fn fields(&self) -> HeaderMap {
-        let mut fields = HeaderMap::new();
-        fields.insert(EXIT, u16::from(self.exit).into());
-        let stderr = BASE64_STANDARD.encode(&*urifs_api::clip(&self.stderr, 0, LONGEST_STDERR));
-        fields.extend(
-            HeaderValue::try_from(stderr)
-                .ok()
-                .map(|value| (hyper::header::HeaderName::from_static(STDERR), value)),
-        );
-        fields
+/// In a body it is a tag, a 32-bit length, and that many bytes: the output itself, or JSON.
+pub enum Event {
+    Output(Bytes),
+    Progress(Progress),
+    Ending(Ending),
+}
+
+impl Event {
+    pub fn frame(self) -> [Bytes; 2] {
+        let (tag, bytes) = match self {
+            Self::Output(bytes) => (b'o', bytes),
+            Self::Progress(progress) => {
+                (b'p', serde_json::to_vec(&progress).unwrap_or_default().into())
+            }
+            Self::Ending(ending) => (b'e', serde_json::to_vec(&ending).unwrap_or_default().into()),
+        };
+        [[&[tag][..], &(bytes.len() as u32).to_le_bytes()].concat().into(), bytes]
+    }
+}
+
+/// Takes a body apart as it arrives. Output is passed on at once and never copied.
+#[derive(Default)]
+pub struct Events {
+    /// The start of an event, without any output.
+    started: BytesMut,
+    /// How much of the output that has started is still to come.
+    output: usize,
+}
+
+impl Events {
+    /// The next event that `data` completes, which is taken off it.
+    pub fn next(&mut self, data: &mut Bytes) -> Option<Event> {
+        loop {
+            if self.output > 0 {
+                let piece = data.split_to(self.output.min(data.len()));
+                self.output -= piece.len();
+                return (!piece.is_empty()).then_some(Event::Output(piece));
+            }
+            self.gather(5, data)?;
+            let (tag, length) = (self.started[0], (&self.started[1..]).get_u32_le() as usize);
+            if tag == b'o' {
+                self.started.clear();
+                self.output = length;
+                continue;
+            }
+            self.gather(5 + length, data)?;
+            let json = self.started.split().split_off(5);
+            match tag {
+                b'e' => return serde_json::from_slice(&json).ok().map(Event::Ending),
+                _ => {
+                    return Some(Event::Progress(
+                        serde_json::from_slice(&json).unwrap_or_default(),
+                    ));
+                }
+            }
+        }
     }
 
-    pub fn from_fields(fields: &HeaderMap) -> Option<Self> {
-        let stderr = String::from_utf8(BASE64_STANDARD.decode(fields.get(STDERR)?).ok()?).ok()?;
-        Some(Self { exit: fields.get(EXIT)?.to_str().ok()?.parse().ok()?, stderr })
+    fn gather(&mut self, wanted: usize, data: &mut Bytes) -> Option<()> {
+        self.started.extend_from_slice(
+            &data.split_to(wanted.saturating_sub(self.started.len()).min(data.len())),
+        );
+        (self.started.len() >= wanted).then_some(())
     }
 }
 

@@ -7,6 +7,6 @@ pub fn scheme() -> Scheme {
     Scheme::new(include_str!("../manifest.toml"), include_str!("../docs/note.md"), Notes)
 }
 
-struct Notes;
+pub struct Notes;
 
 impl Handler for Notes {}

@@ -16,6 +16,8 @@ pub struct Mcp {
     pub roots: Option<Value>,
     /// The result of `initialize`.
     pub greeting: Value,
+    /// The notifications that came while it waited for responses.
+    pub notices: Vec<Value>,
 }
 
 #[derive(Debug)]
@@ -39,7 +41,15 @@ impl Mcp {
         );
         let capabilities =
             if roots.is_some() { json!({"roots": {"listChanged": true}}) } else { json!({}) };
-        let mut mcp = Self { child, input, output, last_id: 0, roots, greeting: Value::Null };
+        let mut mcp = Self {
+            child,
+            input,
+            output,
+            last_id: 0,
+            roots,
+            greeting: Value::Null,
+            notices: Vec::new(),
+        };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
         mcp.greeting = mcp.request("initialize", hello)["result"].take();
         mcp.notify("notifications/initialized");
@@ -70,6 +80,8 @@ impl Mcp {
                 self.send(&json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": self.roots}}).to_string());
             } else if message["id"] == self.last_id {
                 return message;
+            } else {
+                self.notices.push(message);
             }
         }
     }

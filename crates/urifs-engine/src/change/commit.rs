@@ -23,7 +23,7 @@ fn removal(path: &EntryPath) -> Change {
 }
 
 impl Batch {
-    fn at(&self, path: &EntryPath) -> Target {
+    pub(super) fn at(&self, path: &EntryPath) -> Target {
         let real = urifs_api::Address { channel: None, ..self.within.real.at(path.clone()) };
         Target { scheme: self.within.scheme.clone(), shown: real.clone(), real }
     }
@@ -31,13 +31,15 @@ impl Batch {
     fn apply(&self, session: &Session, changes: Vec<Change>, moved: bool) -> Result<Applied> {
         let (scheme, count) = (&self.within.scheme, changes.len());
         let context = session.bind(scheme, &self.within.real.authority)?;
-        let applied = scheme.handler.edit_batch(&context, EditBatch { changes, moved })?;
+        let audited = scheme.is_outside.then(|| changes.clone());
+        let mut applied = scheme.handler.edit_batch(&context, EditBatch { changes, moved })?;
         if applied.versions.len() != count {
             return Err(dishonest(
                 &scheme.manifest,
                 "a receipt that does not have one version for each change",
             ));
         }
+        audited.iter().try_for_each(|changes| self.audit(session, changes, &mut applied))?;
         Ok(applied)
     }
 
@@ -148,8 +150,12 @@ impl Plan<'_> {
 
     fn take_back(&self, receipts: &[Applied], failed: &Batch, problem: Problem) -> Problem {
         // After such a failure part of the source may be gone, and then its only copy is the destination.
-        if failed.is_source && problem.cause == Cause::Failed && !receipts.is_empty() {
-            return Cause::Failed
+        if failed.is_source
+            && matches!(problem.cause, Cause::Failed | Cause::TimedOut)
+            && !receipts.is_empty()
+        {
+            return problem
+                .cause
                 .because(format!("{} The destination is complete, and was kept.", problem.detail));
         }
         let mut landed = self.batches.iter().zip(receipts).rev();

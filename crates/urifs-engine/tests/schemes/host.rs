@@ -13,7 +13,7 @@ use crate::results::Collected;
 
 pub struct Host {
     /// If the schemes were refused, that problem answers every request.
-    engine: Result<Arc<Engine>>,
+    engine: Result<(Arc<Engine>, Arc<Registry>)>,
     /// An empty folder for files.
     pub root: PathBuf,
     _folder: tempfile::TempDir,
@@ -28,16 +28,21 @@ impl Host {
         let built_in = [urifs_scheme_file::scheme(), urifs_scheme_docs::scheme()];
         let engine = Registry::new(built_in.into_iter().chain(schemes)).map(|registry| {
             let store = Store::new(Sqlite::new(top.join("store.db")));
-            Engine::new(registry, store, top.join("entries.lock"))
+            (Engine::new(store, top.join("entries.lock")), registry.into())
         });
         Self { engine, root, _folder: folder }
     }
 
     pub fn session(&self, caller: &Value) -> Result<Session> {
-        let rules =
-            Rules { secrets: Secrets::new(None, &[])?, own_folders: Vec::new(), home: None };
+        let rules = Rules {
+            secrets: Secrets::new(None, &[])?,
+            schemes: Default::default(),
+            own_folders: Vec::new(),
+            home: None,
+        };
         let caller = serde_json::from_value(caller.clone()).unwrap();
-        Ok(self.engine.clone()?.session(caller, rules.into(), Arc::default()))
+        let (engine, registry) = self.engine.clone()?;
+        Ok(engine.session(registry, caller, rules.into(), Arc::new(())))
     }
 
     pub fn call(&self, caller: &Value, op: &str, request: Value) -> Value {

@@ -8,7 +8,7 @@ mod scripted;
 
 use std::path::Path;
 
-use urifs_test_support::cases::{self, Place};
+use urifs_conformance::{self as cases, Place};
 
 use crate::host::Host;
 

@@ -7,11 +7,11 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use urifs_conformance as cases;
 use urifs_scheme::{
     Applied, Cause, Change, Channel, Child, Content, Context, EditBatch, Entry, Find, Handler,
     Kind, Prepare, Result, Scheme,
 };
-use urifs_test_support::cases;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]

@@ -1,8 +1,11 @@
 //! The commands and their flags. One definition gives the parser and `--help`.
 
-use std::{ffi::OsString, path::Path};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const SCOPES: &str = "\
 Scopes:
@@ -100,7 +103,15 @@ pub enum Command {
         /// Let the model use this notebook too; may be repeated
         #[arg(long, value_name = "NAME")]
         notebook: Vec<String>,
+        /// Let schemes connect to this host for the model; may be repeated
+        #[arg(long, value_name = "HOST[:PORT]")]
+        allow_host: Vec<String>,
     },
+    /// List the schemes in use
+    Schemes,
+    /// Write, check, install and manage schemes that are dynamic libraries
+    #[command(subcommand)]
+    Plugin(PluginCommand),
     /// Show the daemon's process, socket and version
     Status,
     /// Stop the daemon once its requests have finished
@@ -108,6 +119,53 @@ pub enum Command {
     /// Run the daemon. Other commands do this for you.
     #[command(hide = true)]
     Daemon,
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    /// Write the folder NAME with a working scheme, its page and a test
+    New {
+        name: String,
+        #[arg(long, value_enum, default_value = "rust")]
+        lang: Language,
+    },
+    /// Print a library's manifest and page, without running it
+    Inspect {
+        #[arg(value_name = "LIB")]
+        library: PathBuf,
+    },
+    /// Run the conformance cases that a library's manifest calls for
+    Check {
+        /// A library, or a folder to build first
+        #[arg(value_name = "LIB")]
+        library: PathBuf,
+    },
+    /// Install or upgrade a library. It will run with your rights.
+    Install {
+        /// A library, or a folder to build first
+        #[arg(value_name = "LIB")]
+        library: PathBuf,
+        /// Allow an upgrade that has wider capabilities
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// List what is in the plugins' folder, and why any of it is not in use
+    List,
+    /// Put a plugin back in use
+    Enable { name: String },
+    /// Take a plugin out of use and keep it
+    Disable { name: String },
+    /// Delete a plugin. What it has stored stays.
+    Remove { name: String },
+    /// Run one library for the process that started this one.
+    #[command(hide = true)]
+    Host,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Rust,
+    C,
 }
 
 #[derive(Args)]

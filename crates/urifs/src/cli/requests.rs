@@ -41,7 +41,12 @@ pub fn build(command: &Command, caller: &Caller) -> Result<(Op, Bytes)> {
             (Op::Delete, json!({"uri": uri(target), "recursive": recursive, "dry_run": dry_run}))
         }
         Command::Call { op } => return Ok((op.parse()?, input_text()?.into())),
-        Command::Mcp { .. } | Command::Status | Command::Stop | Command::Daemon => {
+        Command::Mcp { .. }
+        | Command::Schemes
+        | Command::Plugin(_)
+        | Command::Status
+        | Command::Stop
+        | Command::Daemon => {
             unreachable!("these make no request")
         }
     };

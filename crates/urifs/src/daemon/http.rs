@@ -11,8 +11,9 @@ use urifs_scheme::{Cause, Result};
 
 use super::Daemon;
 use crate::{
+    answer::{Response, respond},
     log,
-    service::{Job, Response, STORE, respond},
+    service::{Job, STORE},
     system,
     wire::{self, Build, Client},
 };
@@ -97,7 +98,7 @@ async fn job(
     }
     let own = || {
         peer.caller
-            .get_or_init(|| system::peer(peer.pid, service.engine.registry.variables()))
+            .get_or_init(|| system::peer(peer.pid, service.schemes.current().variables()))
             .clone()
     };
     let caller = wire::from_header(&head.headers, wire::CALLER)?.unwrap_or_else(own);

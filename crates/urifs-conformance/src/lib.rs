@@ -37,6 +37,10 @@ pub struct Case {
     /// Whether it names the second place.
     #[serde(skip)]
     pub spans_places: bool,
+    #[serde(skip)]
+    has_model: bool,
+    #[serde(skip)]
+    has_rev: bool,
     #[serde(default)]
     needs: Vec<String>,
     /// The schemes that it registers.
@@ -62,39 +66,72 @@ enum Setting {
     Put(Map<String, Value>),
 }
 
+macro_rules! topics {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("../cases/", $name, ".json")))),*] };
+}
+
+/// The cases for any scheme that can be written.
+pub fn built_in() -> Vec<Case> {
+    let topics = topics!("anchors" "batches" "copy" "delete" "edits" "encodings" "find" "globs" "move" "names" "paging" "problems" "scopes");
+    topics.into_iter().flat_map(|(name, json)| parse(name, json)).collect()
+}
+
 /// The cases of each JSON file in a folder.
 pub fn load(folder: &Path) -> Vec<Case> {
     let files = fs::read_dir(folder).expect("a folder of cases");
     let mut files: Vec<_> = files.map(|file| file.expect("a listing").path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
     files.sort();
-    let mut cases = Vec::new();
-    for file in files {
-        let topic: Topic = serde_json::from_slice(&fs::read(&file).expect("a readable file"))
-            .unwrap_or_else(|error| panic!("{}: {error}", file.display()));
-        for (name, source) in topic.cases {
-            let name = format!("{}: {name}", file.file_stem().unwrap_or_default().display());
-            let spans_places = source.to_string().contains("\"^/");
-            let mut case: Case =
-                serde_json::from_value(source).unwrap_or_else(|error| panic!("{name}: {error}"));
-            case.needs.extend_from_slice(&topic.needs);
-            cases.push(Case { name, spans_places, ..case });
-        }
-    }
-    cases
+    let topic = |file: &Path| {
+        parse(
+            &file.file_stem().unwrap_or_default().to_string_lossy(),
+            &fs::read_to_string(file).expect("a readable file"),
+        )
+    };
+    files.iter().flat_map(|file| topic(file)).collect()
 }
 
-/// Runs every case, and then panics with all that failed. `CASE=text` keeps those with that text in
-/// their name.
-pub fn check_all(cases: &[Case], mut run: impl FnMut(&Case) -> Result<(), String>) {
-    assert!(!cases.is_empty(), "there are no cases");
+fn parse(title: &str, json: &str) -> Vec<Case> {
+    let topic: Topic =
+        serde_json::from_str(json).unwrap_or_else(|error| panic!("{title}: {error}"));
+    let case = |(name, source): (String, Value)| {
+        let (name, text) = (format!("{title}: {name}"), source.to_string());
+        let mut case: Case =
+            serde_json::from_value(source).unwrap_or_else(|error| panic!("{name}: {error}"));
+        case.needs.extend_from_slice(&topic.needs);
+        Case {
+            name,
+            spans_places: text.contains("\"^/"),
+            has_model: text.contains(r#""tier":"model""#),
+            has_rev: text.contains(r#""rev""#) || text.contains(r#""next":"=>"#),
+            ..case
+        }
+    };
+    topic.cases.into_iter().map(case).collect()
+}
+
+/// Each case's name, and what went wrong in it. `CASE=text` keeps those with that text in their name.
+pub fn run_all(
+    cases: &[Case],
+    mut run: impl FnMut(&Case) -> Result<(), String>,
+) -> Vec<(String, Result<(), String>)> {
     let wanted = std::env::var("CASE").unwrap_or_default();
-    let failures: Vec<_> = (cases.iter().filter(|case| case.name.contains(&wanted)))
-        .filter_map(|case| {
-            let outcome = catch_unwind(AssertUnwindSafe(|| run(case)));
-            let why = outcome.unwrap_or_else(|_| Err("it panicked".into())).err()?;
-            Some(format!("{}\n    {why}", case.name))
-        })
+    let outcome = |case: &Case| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| run(case)));
+        let why = |panic: Box<dyn std::any::Any + Send>| {
+            panic.downcast::<String>().map_or("it panicked".into(), |why| values::brief(&why))
+        };
+        (case.name.clone(), outcome.unwrap_or_else(|panic| Err(why(panic))))
+    };
+    cases.iter().filter(|case| case.name.contains(&wanted)).map(outcome).collect()
+}
+
+/// Runs every case, and then panics with all that failed.
+pub fn check_all(cases: &[Case], run: impl FnMut(&Case) -> Result<(), String>) {
+    assert!(!cases.is_empty(), "there are no cases");
+    let failures: Vec<_> = run_all(cases, run)
+        .into_iter()
+        .filter_map(|(name, outcome)| Some(format!("{name}\n    {}", outcome.err()?)))
         .collect();
     let (failed, all) = (failures.len(), cases.len());
     assert!(failed == 0, "{failed} of {all} cases failed:\n\n{}\n", failures.join("\n\n"));
@@ -103,7 +140,14 @@ pub fn check_all(cases: &[Case], mut run: impl FnMut(&Case) -> Result<(), String
 impl Case {
     /// Whether a scheme with this manifest has each trait that the case needs.
     pub fn suits(&self, manifest: &Value) -> bool {
-        self.needs.iter().all(|need| manifest[need] == true)
+        let has = |field: &str| manifest[field] == true;
+        let serves_models = has("model_visible")
+            && manifest["writable_by"]
+                .as_array()
+                .is_some_and(|tiers| tiers.contains(&"model".into()));
+        (has("line_anchors") || has("text_edit_scopes") || !self.has_rev)
+            && (serves_models || !self.has_model)
+            && self.needs.iter().all(|need| has(need))
     }
 
     /// `places` stand for `~/` and `^/`, and are empty. `root` holds those that are local folders.

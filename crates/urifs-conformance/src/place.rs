@@ -18,7 +18,7 @@ pub(super) const MARKS: [&str; 2] = ["~/", "^/"];
 
 pub struct Place {
     /// Without a trailing slash.
-    pub(super) uri: String,
+    pub uri: String,
     /// Set if its bytes can be reached without the product.
     folder: Option<PathBuf>,
 }

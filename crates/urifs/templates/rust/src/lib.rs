@@ -1,0 +1,1 @@
+../../../../../schemes/hello/src/lib.rs

@@ -1,0 +1,1 @@
+../../spec/urifs_scheme.h
