@@ -3,6 +3,7 @@
 
 mod doors;
 mod peers;
+mod plugins;
 mod timing;
 
 use std::{fs, io::Write};
@@ -12,13 +13,14 @@ use urifs_test_support::World;
 type Section = fn(&World);
 
 fn main() {
-    let sections: [(&str, Section); 6] = [
+    let sections: [(&str, Section); 7] = [
         ("find", peers::find),
         ("read", peers::read),
         ("mcp", peers::mcp),
         ("copy", peers::copy),
         ("memory", peers::memory),
         ("doors", doors::all),
+        ("plugin", plugins::all),
     ];
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -82,7 +82,7 @@ fn new_writes_into_no_folder_that_has_files_and_takes_only_a_schemes_name() {
 #[test]
 fn check_passes_the_examples_and_fails_what_crashes_or_lies() {
     let world = world();
-    for name in ["hello", "draft"] {
+    for name in ["hello", "draft", "memo"] {
         assert!(output(&world, &["plugin", "check", &library(name)]).ends_with(" 0 failed\n"));
     }
     let crashing = c_library(&world, "crash", "", "", "_exit(1);");

@@ -75,12 +75,13 @@ impl Session {
         }
     }
 
-    /// Whether a request is a READ that no other process has a part in, and so can be run twice.
-    pub fn is_own_read(&self, request: &Request) -> bool {
+    /// Whether a request is a READ that is cheap to begin twice: no other process has a part in it,
+    /// and no stored content has to be loaded.
+    pub fn is_plain_read(&self, request: &Request) -> bool {
         let Request::Read(read) = request else { return false };
-        crate::uri::split_prefix(&read.uri)
-            .and_then(|(prefix, _)| self.registry.get(&prefix))
-            .is_none_or(|scheme| !scheme.is_outside)
+        let scheme =
+            crate::uri::split_prefix(&read.uri).and_then(|(prefix, _)| self.registry.get(&prefix));
+        scheme.is_none_or(|scheme| !scheme.is_outside && scheme.manifest.volatile)
     }
 
     pub fn caller(&self) -> &Caller {

@@ -65,12 +65,12 @@ impl Service {
         }))
     }
 
-    /// `busy` is dropped when the work is over, which may be after the answer has begun. A READ of a
-    /// built-in scheme blocks the calling thread, unless its result is large.
+    /// `busy` is dropped when the work is over, which may be after the answer has begun. A plain
+    /// READ blocks the calling thread, unless its result is large.
     pub async fn answer(self: Arc<Self>, job: Job, busy: impl Send + 'static) -> Response {
         let view = job.view.clone();
         if job.op == Op::Read {
-            match self.run(&job, Arc::new(()), Session::is_own_read, &mut |_| Err(not_here())) {
+            match self.run(&job, Arc::new(()), Session::is_plain_read, &mut |_| Err(not_here())) {
                 Err(problem) if problem.cause == Cause::Cancelled => {}
                 outcome => return whole(view.is_some(), self.or_problem(&job, outcome)),
             }

@@ -2,6 +2,7 @@
 //! conformance cases that its manifest calls for.
 
 use serde_json::{Value, json};
+use urifs_api::ProblemReport;
 use urifs_conformance::{Call, Place};
 use urifs_plugin::Library;
 use urifs_scheme::{Category, Manifest, Problem, Result, Tier};
@@ -11,6 +12,7 @@ use crate::{
     home::{self, Home},
     schemes,
     service::{Job, Service},
+    view,
     wire::Ending,
 };
 
@@ -36,7 +38,10 @@ pub fn run(library: &Library, json: bool) -> Result<Ending> {
     let mut call = |caller: &Value, op: &str, request: Value| {
         let mut caller = serde_json::from_value(caller.clone()).unwrap_or_else(|_| owner.clone());
         caller.variables.clone_from(&owner.variables);
-        let Ok(op) = op.parse() else { return json!({"status": 404}) };
+        let op = match op.parse() {
+            Ok(op) => op,
+            Err(problem) => return json!(ProblemReport::new(&problem, &view::new_instance())),
+        };
         let (job, mut output) = (
             Job { op, request: request.to_string().into(), caller, home: home.clone(), view: None },
             Vec::new(),
