@@ -96,7 +96,15 @@ fn stringified_and_blank_arguments_are_understood() {
     let mut mcp = world.mcp(&[]);
     let strict =
         mcp.tool("find", json!({"uri": "a", "pattern": "two", "ignore_case": true, "context": 1}));
-    let lenient = json!({"uri": "a", "pattern": "two", "ignore_case": "true", "context": "1", "page": "", "exclude": null, "all": ""});
+    let lenient = json!({
+        "uri": "a",
+        "pattern": "two",
+        "ignore_case": "true",
+        "context": "1",
+        "page": "",
+        "exclude": null,
+        "all": "",
+    });
     assert_eq!((mcp.tool("find", lenient).text, strict.is_error), (strict.text, false));
     assert!(mcp.tool("read", json!({"uri": "a", "scope": 2})).text.ends_with("\n2\tTwo"));
     let edits = json!([{"old": "e", "content": "E", "all": "true", "scope": null}]).to_string();
@@ -175,4 +183,15 @@ fn a_scope_gives_the_bytes_of_a_binary_entry_even_all_of_them() {
     let mut mcp = world.mcp(&[]);
     assert!(mcp.tool("read", json!({"uri": "a.bin"})).text.contains("binary"));
     assert!(mcp.tool("read", json!({"uri": "a.bin", "scope": "1,64"})).text.ends_with("\nAGFi"));
+}
+
+#[test]
+fn the_next_of_a_folders_read_is_a_scope() {
+    let world = world();
+    (100..250).for_each(|number| drop(world.write(number.to_string(), "")));
+    let mut mcp = world.mcp(&[]);
+    let first = mcp.tool("read", json!({"uri": "."})).text;
+    let rest =
+        mcp.tool("read", json!({"uri": ".", "scope": first.rsplit_once("next: ").unwrap().1})).text;
+    assert!(rest.starts_with("200\n") && rest.contains("249") && !rest.contains("next"), "{rest}");
 }

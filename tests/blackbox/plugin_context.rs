@@ -154,7 +154,14 @@ fn the_dialler_needs_a_declared_host_and_for_a_model_an_allowed_one() {
 fn progress_reaches_mcp_and_a_terminal_and_never_a_pipe() {
     let world = world_with_plugin("probe");
     let mut mcp = Mcp::start(world.command(&["mcp"]).env("URIFS_PROBE_TOKEN", SECRET), None);
-    mcp.request("tools/call", json!({"name": "read", "arguments": {"uri": "probe://progress/"}, "_meta": {"progressToken": "t"}}));
+    mcp.request(
+        "tools/call",
+        json!({
+            "name": "read",
+            "arguments": {"uri": "probe://progress/"},
+            "_meta": {"progressToken": "t"},
+        }),
+    );
     let last = &mcp.notices.last().unwrap()["params"];
     assert_eq!(
         *last,

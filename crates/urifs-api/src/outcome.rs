@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use urifs_scheme::{Problem, Result};
 use urifs_text::{Anchor, Breaks, Rev, Scope};
 
-use crate::{Address, Listed, Match, Matches, Resume};
+use crate::{Address, Listed, Match, Matches, Page};
 
 /// Takes a result's content or rows. An error from it ends the operation.
 pub trait Sink {
@@ -90,7 +90,7 @@ pub struct Found {
     #[serde(skip)]
     pub shown: u64,
     #[serde(serialize_with = "spelled")]
-    pub next: Option<Resume>,
+    pub next: Option<Page>,
     pub skipped: Skipped,
 }
 

@@ -35,6 +35,15 @@ impl fmt::Display for Resume {
     }
 }
 
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rows(first, last) => write!(f, "{first},{}", i64::try_from(*last).unwrap_or(-1)),
+            Self::After(resume) => resume.fmt(f),
+        }
+    }
+}
+
 impl Resume {
     fn parse(text: &str) -> Option<Self> {
         let ["after", size, target, place, path] = text.splitn(5, ':').collect::<Vec<_>>()[..]

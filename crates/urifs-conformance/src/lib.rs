@@ -72,7 +72,10 @@ macro_rules! topics {
 
 /// The cases for any scheme that can be written.
 pub fn built_in() -> Vec<Case> {
-    let topics = topics!("anchors" "batches" "copy" "delete" "edits" "encodings" "find" "globs" "move" "names" "paging" "problems" "scopes");
+    let topics = topics!(
+        "anchors" "batches" "copy" "delete" "edits" "encodings" "find" "globs" "move" "names"
+        "paging" "problems" "scopes"
+    );
     topics.into_iter().flat_map(|(name, json)| parse(name, json)).collect()
 }
 

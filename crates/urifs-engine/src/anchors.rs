@@ -86,7 +86,10 @@ impl Snapshot<'_> {
     pub fn stale(&self, anchor: Anchor, why: &str) -> Problem {
         let (name, rev) = (self.name(), self.rev);
         Cause::StaleAnchor
-            .because(format!("`{anchor}` has no certain place in {name}: {why}. Take a new scope from the text as it is now, @{rev}."))
+            .because(format!(
+                "`{anchor}` has no certain place in {name}: {why}. Take a new scope from \
+                 the text as it is now, @{rev}."
+            ))
             .with("rev", rev.to_string())
     }
 
@@ -101,7 +104,11 @@ impl Snapshot<'_> {
         let plural = if total == 1 { "" } else { "s" };
         let all = Scope::Range(1, total.max(1) as i64);
         Cause::OutOfRange
-            .because(format!("`{scope}` is out of range: {error}. {} has {total} {unit}{plural}, which `{all}` selects.", self.name()))
+            .because(format!(
+                "`{scope}` is out of range: {error}. {} has {total} {unit}{plural}, which \
+                 `{all}` selects.",
+                self.name()
+            ))
             .with("total", total)
     }
 

@@ -3,6 +3,7 @@
 
 mod audit;
 mod commit;
+mod conflicts;
 mod delete;
 mod diff;
 mod edit;
@@ -17,7 +18,7 @@ use urifs_api::Receipt;
 use urifs_scheme::{Cause, Result};
 
 use self::{locks::Locks, plan::Plan};
-use crate::{Session, uri::Target};
+use crate::{Session, target::Target};
 
 /// How often a change is planned before another program's writes count as a conflict.
 const ATTEMPTS: usize = 8;

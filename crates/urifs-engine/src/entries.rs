@@ -8,7 +8,7 @@ use urifs_scheme::{
     Problem, Result,
 };
 
-use crate::{Session, uri::Target};
+use crate::{Session, target::Target};
 
 impl Session {
     /// What is at the target, with its content.

@@ -20,10 +20,7 @@ use self::{
     pager::{Pager, Wanted},
     scan::{Finding, Scanner},
 };
-use crate::{
-    Session, entries,
-    uri::{Spelling, Target},
-};
+use crate::{Session, entries, target::Target, uri::Spelling};
 
 const LONGEST_PATTERN: usize = 1 << 20;
 const MOST_CONTEXT: u32 = 10_000;
@@ -95,12 +92,12 @@ impl Session {
         scope: Option<Anchor>,
         sink: &mut dyn Sink,
     ) -> Result<Outcome> {
-        let page = match scope {
-            None => None,
+        let (first, last) = match scope {
+            None => (1, u64::MAX),
             Some(Anchor { scope: Scope::Range(first @ 1.., last), rev: None })
                 if last >= first || last == -1 =>
             {
-                Some(Spelled(Page::Rows(first as u64, last as u64)))
+                (first as u64, last as u64)
             }
             Some(_) => {
                 return Err(Cause::WrongKind.because(format!(
@@ -108,8 +105,13 @@ impl Session {
                 )));
             }
         };
-        self.find(&FindRequest { uri: uri.into(), page, ..FindRequest::default() }, sink)
-            .map(Outcome::Found)
+        let page = Some(Spelled(Page::Rows(first, last)));
+        let found =
+            self.find(&FindRequest { uri: uri.into(), page, ..FindRequest::default() }, sink)?;
+        // As a range, it serves as a READ's `scope` and as a FIND's `page`.
+        let rest = first + found.shown;
+        let next = found.next.as_ref().filter(|_| rest <= last).map(|_| Page::Rows(rest, last));
+        Ok(Outcome::Found(Found { next, ..found }))
     }
 }
 

@@ -13,6 +13,7 @@ mod registry;
 mod revisions;
 mod session;
 mod settings;
+mod target;
 mod uri;
 mod walk;
 

@@ -1,4 +1,4 @@
-//! From what a caller wrote to the target that it means.
+//! From what a caller wrote to the parts of a URI.
 //!
 //! The `url` crate is not used here: it drops tabs and trailing spaces, takes `..` before links are
 //! known and forgets which characters were escaped, and each of those changes which file is meant.
@@ -7,13 +7,12 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use urifs_api::{Address, clip, near_names};
-use urifs_policy::{Denial, Follow, real_path};
-use urifs_scheme::{Access, Authority, Cause, Entry, EntryPath, Kind, Manifest, Problem, Result};
+use urifs_policy::{Denial, Follow};
+use urifs_scheme::{Authority, Cause, EntryPath, Problem, Result};
 
 use crate::{Session, registry::Registered};
 
 const LONGEST_URI: usize = 16 << 10;
-const MOST_NAMES: usize = 1024;
 
 /// One name of a path.
 #[derive(Clone)]
@@ -35,36 +34,6 @@ pub(crate) struct Spelling {
     pub names_authorities: bool,
 }
 
-#[derive(Clone)]
-pub(crate) struct Target {
-    pub scheme: Arc<Registered>,
-    /// What results call it: the caller's spelling, made absolute.
-    pub shown: Address,
-    /// What handlers, locks and policy go by: the same with links followed.
-    pub real: Address,
-}
-
-impl Target {
-    pub fn manifest(&self) -> &Manifest {
-        &self.scheme.manifest
-    }
-
-    pub fn channel(&self) -> &str {
-        self.real.channel.as_deref().unwrap_or(&self.manifest().default_channel)
-    }
-
-    /// What is at a relative path below this, through no link.
-    pub fn join(&self, relative: &[u8]) -> Self {
-        let join = |address: &Address| address.at(address.path.join(relative));
-        Self { scheme: self.scheme.clone(), shown: join(&self.shown), real: join(&self.real) }
-    }
-
-    /// The target of a real path that is below this one.
-    pub fn descendant(&self, real: &EntryPath) -> Self {
-        self.join(real.below(&self.real.path).unwrap_or_default())
-    }
-}
-
 /// Splits `name:rest`, if `name` could be a scheme's.
 pub(crate) fn split_prefix(text: &str) -> Option<(String, &str)> {
     let (name, rest) = text.split_once(':')?;
@@ -73,7 +42,7 @@ pub(crate) fn split_prefix(text: &str) -> Option<(String, &str)> {
     valid.then(|| (name.to_ascii_lowercase(), rest))
 }
 
-fn malformed(uri: &str, why: &str) -> Problem {
+pub(crate) fn malformed(uri: &str, why: &str) -> Problem {
     Cause::BadUri.because(format!("`{}` is no URI or path: {why}.", clip(uri, 0, 200)))
 }
 
@@ -99,16 +68,6 @@ fn decode(uri: &str, escaped: &str) -> Result<Segment> {
 }
 
 impl Session {
-    /// The target of a URI that COPY, MOVE or DELETE takes from, if the caller may read it.
-    pub(crate) fn source(&self, uri: &str, follow: Follow) -> Result<Target> {
-        let spelling = self.spell(uri)?;
-        let target = self.resolve(&spelling, follow)?;
-        if spelling.ends_in_slash {
-            self.require_folder(&target, &self.require(&target)?)?;
-        }
-        Ok(target)
-    }
-
     pub(crate) fn spell(&self, uri: &str) -> Result<Spelling> {
         if uri.is_empty() {
             return Err(Cause::BadUri.because("The URI is empty; `.` is the caller's folder."));
@@ -257,113 +216,10 @@ impl Session {
             _ if name.is_empty() || name.eq_ignore_ascii_case("localhost") => Ok(EntryPath::top()),
             _ => Err(Cause::NoEntry
                 .because(format!(
-                    "There is no root `{name}`; FIND on `{prefix}://` lists them, and an absolute path has three slashes: `{prefix}:///{name}`."
+                    "There is no root `{name}`; FIND on `{prefix}://` lists them, and \
+                     an absolute path has three slashes: `{prefix}:///{name}`."
                 ))
                 .with("near", near_names(name, roots.iter().map(|root| &*root.name)))),
         }
-    }
-
-    pub(crate) fn resolve(&self, spelling: &Spelling, follow: Follow) -> Result<Target> {
-        let Spelling { scheme, start, segments, .. } = spelling;
-        if spelling.names_authorities {
-            return Err(malformed(
-                &format!("{}://", start.scheme),
-                "it names no entry, and only FIND and READ list it",
-            ));
-        }
-        let (mut path, mut as_text) = (start.path.clone(), start.path.clone());
-        for Segment { name, .. } in segments {
-            if name == b".." && scheme.is_local() {
-                path = self.folder_to_leave(scheme, start.at(path))?;
-            } else if name == b".." && path.is_top() {
-                return Err(malformed(&start.to_string(), "`..` leads above its top"));
-            }
-            (path, as_text) = (path.join(name), as_text.join(name));
-        }
-        if path.names().count() > MOST_NAMES {
-            return Err(malformed(&start.at(path).to_string(), "it has over 1,024 names"));
-        }
-        self.resolve_address(scheme, start.at(path.clone()), follow).map_err(|mut problem| {
-            // Where a link outside the roots leads is not the caller's to know.
-            problem.detail = problem.detail.replacen(
-                &self.name(&start.at(path)),
-                &self.name(&start.at(as_text)),
-                1,
-            );
-            problem
-        })
-    }
-
-    /// The real path of the folder that a `..` follows, which after a link is where that leads.
-    fn folder_to_leave(&self, scheme: &Arc<Registered>, folder: Address) -> Result<EntryPath> {
-        let Ok(target) = self.resolve_address(scheme, folder.clone(), Follow::All) else {
-            return Ok(real_path(folder.path.as_bytes(), Follow::All, self.caller().pid)
-                .unwrap_or(folder.path));
-        };
-        self.require_folder(&target, &self.require(&target)?).map(|()| target.real.path)
-    }
-
-    /// Refuses what a path treats as a folder, if it is none.
-    pub(crate) fn require_folder(&self, target: &Target, entry: &Entry) -> Result<()> {
-        match entry.kind {
-            Kind::Folder | Kind::Link { to_folder: true, .. } => Ok(()),
-            _ => Err(Cause::NoEntry.because(format!(
-                "{} is not a folder, so no path goes on after it.",
-                self.name(&target.shown)
-            ))),
-        }
-    }
-
-    pub(crate) fn resolve_address(
-        &self,
-        scheme: &Arc<Registered>,
-        shown: Address,
-        follow: Follow,
-    ) -> Result<Target> {
-        // An alias leads to the same entries.
-        let real = Address { scheme: scheme.manifest.name.clone(), ..shown.clone() };
-        let mut target = Target { scheme: scheme.clone(), real, shown };
-        if scheme.is_local() {
-            let Some(real) = real_path(target.shown.path.as_bytes(), follow, self.caller().pid)
-            else {
-                self.check(&target, Access::Read)?;
-                let name = self.name(&target.shown);
-                return Err(
-                    Cause::NoEntry.because(format!("{name} leads into a loop of symbolic links."))
-                );
-            };
-            target.real.path = real;
-        }
-        self.check(&target, Access::Read)?;
-        Ok(target)
-    }
-
-    /// Judges an access by the manifest and by the caller's policy.
-    pub(crate) fn check(&self, target: &Target, access: Access) -> Result<()> {
-        let Manifest { name, writable_by, .. } = target.manifest();
-        if access == Access::Write && writable_by.is_empty() {
-            let shown = self.name(&target.shown);
-            return Err(Cause::Unsupported.because(format!(
-                "{shown} cannot be changed, as `{name}` is read-only; COPY it elsewhere."
-            )));
-        } else if access == Access::Write && !writable_by.contains(&self.caller().tier) {
-            let shown = self.name(&target.shown);
-            return Err(Cause::ReadOnly.because(format!(
-                "{shown} is in `{name}`, which this caller's tier may not change."
-            )));
-        } else if !target.scheme.is_local() {
-            return Ok(());
-        }
-        let spelled = || {
-            if target.shown == target.real {
-                Ok(())
-            } else {
-                self.policy.check_names(&target.shown.path, access)
-            }
-        };
-        self.policy
-            .check(&target.real.path, access)
-            .and_then(|()| spelled())
-            .map_err(|denial| denial.problem(self.name(&target.shown)))
     }
 }

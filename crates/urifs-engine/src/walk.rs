@@ -5,7 +5,7 @@ use urifs_scheme::{Child, EntryPath, Result};
 use crate::{
     Session,
     entries::{dishonest, validate},
-    uri::Target,
+    target::Target,
 };
 
 /// Deeper than any real tree, so a handler that invents folders without end is stopped.

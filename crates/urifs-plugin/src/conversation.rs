@@ -1,25 +1,22 @@
-//! One call of a library: sends it, answers the library's questions from the context, and checks
-//! what comes back.
+//! One call of a library: sends it, waits no longer than it may take, and checks what comes back.
 
 use std::{
     io,
     net::Shutdown,
-    os::{
-        fd::{AsFd, OwnedFd},
-        unix::net::UnixStream,
-    },
+    os::unix::net::UnixStream,
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 use urifs_scheme::{
-    Bytes, Cause, Content, Context, Detached, EntryPath, Problem, Progress, Reader, Result,
-    wire::{self, Answer, Borrowed, Call, Dial, Exchange, Loans, Message, PlaceAt},
+    Bytes, Cause, Context, Problem, Result,
+    wire::{self, Answer, Call, Message},
 };
 
 use crate::{
-    lane::{self, ANSWER, Frame, UNLOADABLE},
+    dealings::Dealings,
+    lane::{self, ANSWER, Frame},
     process::Process,
 };
 
@@ -62,59 +59,15 @@ pub(crate) struct Party {
     pub allowance: Duration,
 }
 
-#[derive(Clone)]
-struct Dealings {
-    party: Arc<Party>,
-    /// What the library may read during this call.
-    loans: Arc<Loans>,
-    id: u64,
-}
-
-/// Tells the library when its content is no longer needed.
-struct Loan(Arc<Party>, u64);
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        if self.0.process.is_usable() {
-            let _ = self.0.call::<()>(&Detached(""), "release", &self.1);
-        }
-    }
-}
-
-impl Exchange for Dealings {
-    fn lend(&self, content: &Content) -> Option<u64> {
-        Some(self.loans.lend(content))
-    }
-
-    fn reclaim(&self, source: u64) -> Option<Content> {
-        self.loans.get(source)
-    }
-
-    fn borrow(&self, source: u64) -> Content {
-        let loan = Loan(self.party.clone(), source);
-        let fetch = move |read| {
-            let party = &loan.0;
-            party
-                .call(&Detached(""), "read", &read)?
-                .ok_or_else(|| party.malformed("no answer to `read`"))
-        };
-        Content::Open(Reader::new(Borrowed::new(self.id, source, Box::new(fetch))))
-    }
-
-    fn id(&self) -> u64 {
-        self.id
-    }
-}
-
 impl Party {
-    fn malformed(&self, what: impl std::fmt::Display) -> Problem {
+    pub fn malformed(&self, what: impl std::fmt::Display) -> Problem {
         Cause::Failed.because(self.mask(&format!(
             "The library of `{}` sent a malformed message ({what}); report this to its author.",
             self.name
         )))
     }
 
-    fn mask(&self, text: &str) -> String {
+    pub fn mask(&self, text: &str) -> String {
         let spellings = self
             .secrets
             .iter()
@@ -129,7 +82,7 @@ impl Party {
         method: &str,
         call: &impl Serialize,
     ) -> Result<Option<(T, Bytes)>, Failure> {
-        let dealings = Dealings { party: self.clone(), loans: Arc::default(), id: wire::unique() };
+        let dealings = Dealings::new(self.clone());
         let (authority, settings) = (context.authority().into(), context.settings().clone());
         let call = Call {
             authority,
@@ -149,7 +102,8 @@ impl Party {
                 .any(|part| memchr::memmem::find(part, secret.as_bytes()).is_some())
         };
         match wire::unpack(&answer, dealings).map_err(|error| self.malformed(error))? {
-            // Only the engine may say that the caller has gone, and other members could overwrite a problem's own.
+            // Only the engine may say that the caller has gone, and other members could
+            // overwrite a problem's own.
             Answer::Problem(Problem { cause: Cause::Cancelled, detail, .. }) => {
                 Err(Cause::Failed.because(self.mask(&detail)).into())
             }
@@ -191,7 +145,10 @@ impl Party {
         let patience = || -> io::Result<()> {
             if Instant::now() >= deadline {
                 let seconds = self.allowance.as_secs_f64().round();
-                Err(Cause::TimedOut.because(format!("`{name}` did not answer within {seconds} s; `timeout_seconds` in its settings allows more.{doubt}")))?;
+                Err(Cause::TimedOut.because(format!(
+                    "`{name}` did not answer within {seconds} s; `timeout_seconds` in its \
+                     settings allows more.{doubt}"
+                )))?;
             } else if context.is_cancelled() && doubt.is_empty() {
                 Err(Cause::Cancelled.because("The caller hung up."))?;
             }
@@ -246,92 +203,4 @@ fn gives_up(lane: &UnixStream) -> bool {
             frame.map_or_else(|error| Some(error.kind() != io::ErrorKind::TimedOut), |_| None)
         })
         .unwrap_or_default()
-}
-
-impl Dealings {
-    /// Gives the frame that ends the call.
-    fn talk(
-        &self,
-        context: &dyn Context,
-        lane: &UnixStream,
-        method: &str,
-        request: &Message,
-        patience: lane::Patience,
-    ) -> io::Result<Frame> {
-        lane::send(lane, method, [&request.header, &request.bytes], None, patience)?;
-        loop {
-            let frame = lane::receive(lane, patience)?;
-            if matches!(&*frame.method, ANSWER | UNLOADABLE) {
-                return Ok(frame);
-            }
-            // A library that keeps asking never leaves the socket silent.
-            patience()?;
-            let mut descriptor = None;
-            let reply = self
-                .reply(context, &frame, &mut descriptor)
-                .or_else(|problem| wire::pack(&Answer::<()>::Problem(problem), self.clone()))?;
-            lane::send(
-                lane,
-                ANSWER,
-                [&reply.header, &reply.bytes],
-                descriptor.as_ref().map(AsFd::as_fd),
-                patience,
-            )?;
-        }
-    }
-
-    fn serve<A: DeserializeOwned, T: Serialize>(
-        &self,
-        question: &Frame,
-        call: impl FnOnce(A) -> Result<T>,
-    ) -> Result<Message> {
-        let value = call(
-            wire::unpack(&question.message, self.clone())
-                .map_err(|error| self.party.malformed(error))?,
-        )?;
-        wire::pack(&Answer::Ok(value), self.clone())
-    }
-
-    fn reply(
-        &self,
-        context: &dyn Context,
-        question: &Frame,
-        descriptor: &mut Option<OwnedFd>,
-    ) -> Result<Message> {
-        match &*question.method {
-            "entry" => self.serve(question, |path: EntryPath| context.entry(&path)),
-            "children" => self.serve(question, |path: EntryPath| context.children(&path)),
-            "authorities" => self.serve(question, |()| context.authorities()),
-            "edit_batch" => self.serve(question, |batch| context.edit_batch(batch)),
-            "open" => self.serve(question, |uri: String| context.open(&uri)),
-            "place" => self.serve(question, |PlaceAt { path, access }| {
-                let place = context.place(&path, access)?;
-                *descriptor = Some(place.folder);
-                Ok(place.path)
-            }),
-            "dial" => self.serve(question, |Dial { host, port }| {
-                context.dial(&host, port).map(|socket| *descriptor = Some(socket.into()))
-            }),
-            "variable" => self.serve(question, |name: String| {
-                Ok(context.variable(&name).and_then(|value| value.into_string().ok()))
-            }),
-            "schemes" => self.serve(question, |()| {
-                Ok(context
-                    .schemes()
-                    .into_iter()
-                    .map(|manifest| (manifest.clone(), manifest.documentation.clone()))
-                    .collect::<Vec<_>>())
-            }),
-            "progress" => self.serve(question, |progress: Progress| {
-                context
-                    .progress(Progress { message: self.party.mask(&progress.message), ..progress });
-                Ok(())
-            }),
-            "read" => self.loans.read(
-                wire::unpack(&question.message, self.clone())
-                    .map_err(|error| self.party.malformed(error))?,
-            ),
-            other => Err(Cause::Unsupported.because(format!("The context has no call `{other}`."))),
-        }
-    }
 }

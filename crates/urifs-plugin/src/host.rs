@@ -166,7 +166,8 @@ unsafe extern "C" fn answer(
         && lane::send(lane, ANSWER, parts, None, &endless)
             .is_err_and(|error| error.kind() == io::ErrorKind::InvalidData)
     {
-        let problem = r#"{"problem":{"cause":"too-large","detail":"A library's message is at most 1 GiB; it must lend larger content."}}"#;
+        let problem = r#"{"problem":{"cause":"too-large",
+            "detail":"A library's message is at most 1 GiB; it must lend larger content."}}"#;
         let _ = lane::send(lane, ANSWER, [problem.as_bytes(), b""], None, &endless);
     }
 }

@@ -6,6 +6,7 @@
 
 mod bridge;
 mod conversation;
+mod dealings;
 mod host;
 mod lane;
 mod library;

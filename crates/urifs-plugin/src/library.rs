@@ -67,9 +67,15 @@ fn section(file: &File, size: u64) -> Result<String, String> {
         )
     };
     let object = object::File::parse(&cache).map_err(|_| match start {
-        [0x7F, b'E', b'L', b'F', class, ..] if size >= 20 && u32::from(class) * 32 != usize::BITS => foreign("another word size"),
+        [0x7F, b'E', b'L', b'F', class, ..]
+            if size >= 20 && u32::from(class) * 32 != usize::BITS =>
+        {
+            foreign("another word size")
+        }
         [0x7F, b'E', b'L', b'F', ..] | [0xCF, 0xFA, 0xED, 0xFE, ..] => TRUNCATED.into(),
-        _ => "is not a dynamic library; give the `.so` file that a scheme's build makes, or its folder".to_owned(),
+        _ => "is not a dynamic library; give the `.so` file that a scheme's build makes, or \
+             its folder"
+            .to_owned(),
     })?;
     let is_native = match object.architecture() {
         Architecture::X86_64 => cfg!(target_arch = "x86_64"),
@@ -89,7 +95,10 @@ fn section(file: &File, size: u64) -> Result<String, String> {
     }
     let section =
         object.section_by_name(abi::SECTION).filter(|section| section.size() <= LARGEST_MANIFEST);
-    let section = section.ok_or("is not a urifs scheme's library: it has no manifest, which `export!` or `URIFS_MANIFEST` adds")?;
+    let section = section.ok_or(
+        "is not a urifs scheme's library: it has no manifest, which `export!` or \
+         `URIFS_MANIFEST` adds",
+    )?;
     let text = String::from_utf8(section.data().map_err(|_| TRUNCATED)?.into())
         .map_err(|_| "has a manifest that is not UTF-8")?;
     let exported = |symbol: object::Symbol<_>| {

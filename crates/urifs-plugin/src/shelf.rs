@@ -134,13 +134,19 @@ impl Shelf {
             *path != self.index_file() && all.iter().all(|plugin| plugin.path != *path)
         });
         strays.sort();
-        all.extend(strays.into_iter().map(|path| Plugin {
-            name: path.file_name().unwrap_or_default().to_string_lossy().into(),
-            path,
-            checksum: None,
-            enabled: false,
-            prefixes: Vec::new(),
-            library: Err("It was never installed, so it is not run; `urifs plugin install` it if you trust it.".into()),
+        all.extend(strays.into_iter().map(|path| {
+            Plugin {
+                name: path.file_name().unwrap_or_default().to_string_lossy().into(),
+                path,
+                checksum: None,
+                enabled: false,
+                prefixes: Vec::new(),
+                library: Err(
+                    "It was never installed, so it is not run; `urifs plugin install` it if you \
+                 trust it."
+                        .into(),
+                ),
+            }
         }));
         Ok(all)
     }
@@ -192,18 +198,34 @@ impl Shelf {
         let manifest = &library.manifest;
         let (name, (bytes, checksum)) = (&manifest.name, library.read().map_err(self.failure())?);
         self.update(|plugins| {
-            let built_in = built_in.iter().flat_map(|holder| holder.prefixes().map(|prefix| (prefix, "the built-in scheme", &holder.name)));
+            let built_in = built_in.iter().flat_map(|holder| {
+                holder.prefixes().map(|prefix| (prefix, "the built-in scheme", &holder.name))
+            });
             let others = plugins.iter().filter(|(holder, _)| *holder != name);
-            let others = others.flat_map(|(holder, record)| record.prefixes.iter().map(move |prefix| (&**prefix, "the plugin", holder)));
-            if let Some((prefix, kind, holder)) = built_in.chain(others).find(|(taken, ..)| manifest.prefixes().any(|prefix| prefix == *taken)) {
+            let others = others.flat_map(|(holder, record)| {
+                record.prefixes.iter().map(move |prefix| (&**prefix, "the plugin", holder))
+            });
+            if let Some((prefix, kind, holder)) = built_in
+                .chain(others)
+                .find(|(taken, ..)| manifest.prefixes().any(|prefix| prefix == *taken))
+            {
                 let version = &manifest.version;
-                return Err(Cause::Exists.because(format!("The library `{name}` {version} claims the prefix `{prefix}`, which {kind} `{holder}` has; rename or remove one.")));
+                return Err(Cause::Exists.because(format!(
+                    "The library `{name}` {version} claims the prefix `{prefix}`, which \
+                     {kind} `{holder}` has; rename or remove one."
+                )));
             }
             let earlier = plugins.get(name);
-            let wider = earlier.map(|earlier| manifest.capabilities.beyond(&earlier.capabilities)).unwrap_or_default();
+            let wider = earlier
+                .map(|earlier| manifest.capabilities.beyond(&earlier.capabilities))
+                .unwrap_or_default();
             if !wider.is_empty() && !may_widen {
-                let wider: Vec<_> = wider.iter().map(|(verb, need)| format!("{verb} {}", need.name)).collect();
-                return Err(Cause::NeedsApproval.because(format!("This version of `{name}` would also {}; give `--yes` to allow that.", wider.join(", "))));
+                let wider: Vec<_> =
+                    wider.iter().map(|(verb, need)| format!("{verb} {}", need.name)).collect();
+                return Err(Cause::NeedsApproval.because(format!(
+                    "This version of `{name}` would also {}; give `--yes` to allow that.",
+                    wider.join(", ")
+                )));
             }
             let file = format!("lib{name}-{}.{}", &checksum[..12], std::env::consts::DLL_EXTENSION);
             self.put(&file, &bytes).map_err(self.failure())?;
@@ -256,7 +278,8 @@ fn absent(name: &str, plugins: &BTreeMap<String, Record>) -> Problem {
     Cause::NoScheme.because(format!("No plugin is called `{name}`; installed: {installed}."))
 }
 
-pub(crate) const CHANGED: &str = "Its file has changed since it was installed, so its checksum differs and it is not run; install it again.";
+pub(crate) const CHANGED: &str = "Its file has changed since it was installed, so its checksum differs and it is not \
+     run; install it again.";
 
 fn verified(path: &Path, stamp: Stamp, checksum: &str) -> Result<Library, String> {
     let now = Stamp::of(path);

@@ -132,7 +132,9 @@ impl Manifest {
         {
             let name = fields.get("name").and_then(toml::Value::as_str).unwrap_or_default();
             return Err(Cause::BadManifest.because(format!(
-                "The manifest of `{name}` asks for scheme API {api}, and this urifs has {}.{}; upgrade the older of the two.", API.0, API.1
+                "The manifest of `{name}` asks for scheme API {api}, and this urifs has \
+                 {}.{}; upgrade the older of the two.",
+                API.0, API.1
             )));
         }
         let mut manifest: Self = fields.try_into().map_err(invalid)?;
@@ -154,7 +156,8 @@ impl Manifest {
             .find(|name| !is_word(name))
         {
             Some(format!(
-                "has the name `{name}`; start with a lower-case letter, then use those, digits and `+-._`"
+                "has the name `{name}`; start with a lower-case letter, then use those, \
+                 digits and `+-._`"
             ))
         } else if let Some(name) = self.prefixes().find(|name| name.contains('_')) {
             Some(format!("has the prefix `{name}`, but a URI's scheme cannot hold `_`"))

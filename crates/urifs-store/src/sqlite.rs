@@ -78,7 +78,8 @@ impl Sqlite {
                 .because(format!("{path} is another program's database; move it away.")))
         } else if format as usize > known {
             Err(Cause::Failed.because(format!(
-                "The store {path} has format {format}, and this urifs knows formats up to {known}; upgrade urifs."
+                "The store {path} has format {format}, and this urifs knows formats up \
+                 to {known}; upgrade urifs."
             )))
         } else {
             Ok(format as usize)

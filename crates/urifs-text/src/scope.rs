@@ -96,7 +96,8 @@ impl fmt::Display for Anchor {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScopeError {
     #[error(
-        "`{0}` is no scope; write a line (`7`), a range (`7,12` or `-20,-1`) or a region (`7,3,7,9`)"
+        "`{0}` is no scope; write a line (`7`), a range (`7,12` or `-20,-1`) or a \
+         region (`7,3,7,9`)"
     )]
     Form(String),
     #[error("`{0}` is no scope; write `{0},-1` for the last lines or `{0},{0}` for that one line")]

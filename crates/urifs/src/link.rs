@@ -171,7 +171,10 @@ impl Link {
                     failure = error.error().to_string()
                 }
                 Err(_) => {
-                    return Err(Cause::Failed.because("The daemon ended during this change, which may have landed; READ before trying again."));
+                    return Err(Cause::Failed.because(
+                        "The daemon ended during this change, which may have landed; READ \
+                         before trying again.",
+                    ));
                 }
             }
         }

@@ -50,7 +50,11 @@ impl Mcp {
             greeting: Value::Null,
             notices: Vec::new(),
         };
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": capabilities,
+            "clientInfo": {"name": "test", "version": "1"},
+        });
         mcp.greeting = mcp.request("initialize", hello)["result"].take();
         mcp.notify("notifications/initialized");
         mcp
@@ -77,7 +81,14 @@ impl Mcp {
             let message: Value =
                 serde_json::from_str(&line).expect("the server speaks JSON and has not ended");
             if message["method"] == "roots/list" {
-                self.send(&json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": self.roots}}).to_string());
+                self.send(
+                    &json!({
+                        "jsonrpc": "2.0",
+                        "id": message["id"],
+                        "result": {"roots": self.roots},
+                    })
+                    .to_string(),
+                );
             } else if message["id"] == self.last_id {
                 return message;
             } else {

@@ -12,7 +12,7 @@ use super::{
     plan::{Batch, Plan, Revision},
     whole::has_more_channels,
 };
-use crate::{Session, content::Document, entries::dishonest, uri::Target};
+use crate::{Session, content::Document, entries::dishonest, target::Target};
 
 /// The most replaced content that is held so that it can be put back.
 const MOST_HELD_BACK: u64 = 256 << 20;

@@ -14,7 +14,7 @@ use crate::{
     Session,
     content::LARGE,
     read::{FRAME, MODEL_BYTES},
-    uri::Target,
+    target::Target,
 };
 
 /// The lines of context around a hunk.

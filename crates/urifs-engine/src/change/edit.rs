@@ -8,11 +8,12 @@ use urifs_policy::Follow;
 use urifs_scheme::{Access, Bytes, Cause, Kind, Problem, Result};
 
 use super::{
+    conflicts::{in_edit, overlap},
     plan::Plan,
-    splicing::{TextEdit, in_edit, overlap},
+    splicing::TextEdit,
     whole::entry_for,
 };
-use crate::{Session, uri::Target};
+use crate::{Session, target::Target};
 
 const MOST_EDITS: usize = 100_000;
 
@@ -227,17 +228,21 @@ impl Plan<'_> {
         if !pairs.is_empty() {
             return Err(overlap(&session.name(&target.shown), pairs));
         }
-        let replace = || {
-            match (overwrite, session.caller().is_model() && target.manifest().text_edit_scopes) {
-            (true, false) => Ok(()),
-            (false, false) => Err(session.occupied(target, "set `overwrite` to replace it, or edit a `scope` or `old`")),
-            (false, true) => Err(session.occupied(target, "READ it, then replace the scope `1,-1@REV`")),
-            (true, true) => Err(Cause::AnchorNeeded.because(format!(
-                "{} exists, and a model replaces only what it has seen: READ it, then edit the scope `1,-1@REV`.",
-                session.name(&target.shown)
-            ))),
-        }
-        };
+        let replace =
+            || match (overwrite, session.caller().is_model() && target.manifest().text_edit_scopes)
+            {
+                (true, false) => Ok(()),
+                (false, false) => Err(session
+                    .occupied(target, "set `overwrite` to replace it, or edit a `scope` or `old`")),
+                (false, true) => {
+                    Err(session.occupied(target, "READ it, then replace the scope `1,-1@REV`"))
+                }
+                (true, true) => Err(Cause::AnchorNeeded.because(format!(
+                    "{} exists, and a model replaces only what it has seen: READ it, then \
+                 edit the scope `1,-1@REV`.",
+                    session.name(&target.shown)
+                ))),
+            };
         let put = session.prepare(target).and_then(|found| {
             self.put(target, found.as_ref(), entry_for(target, bytes.clone()), replace)
         });

@@ -21,7 +21,7 @@ use urifs_api::Address;
 use urifs_scheme::{EntryPath, Problem, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::uri::Target;
+use crate::target::Target;
 
 /// Paths lie below this offset and keys above it.
 const KEYS: i64 = 1 << 61;

@@ -9,7 +9,7 @@ use urifs_api::{Action, Excerpt, Receipt, ReceiptEntry, clip};
 use urifs_scheme::{Access, Category, Cause, Change, Entry, EntryPath, Result};
 use urifs_text::{Lines, Rev, Scope};
 
-use crate::{Session, revisions::OwnEdit, uri::Target};
+use crate::{Session, revisions::OwnEdit, target::Target};
 
 /// How many changed lines a receipt keeps for showing, and how many of one change.
 const SHOWN_LINES: usize = 60;

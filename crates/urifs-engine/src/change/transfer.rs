@@ -8,7 +8,7 @@ use urifs_policy::Follow;
 use urifs_scheme::{Access, Cause, Entry, Kind, Result};
 
 use super::plan::Plan;
-use crate::{Session, uri::Target};
+use crate::{Session, target::Target};
 
 struct Transfer<'a> {
     session: &'a Session,

@@ -5,7 +5,7 @@ use urifs_api::Action;
 use urifs_scheme::{Access, Cause, Change, Entry, EntryPath, Kind, Result};
 
 use super::plan::{Plan, Revision};
-use crate::{Session, uri::Target, walk::Walk};
+use crate::{Session, target::Target, walk::Walk};
 
 /// Real paths with what is there, each folder before its children. Content may be unprepared.
 pub(super) type Tree = Vec<(EntryPath, Entry)>;

@@ -5,10 +5,10 @@ use urifs_scheme::{Bytes, Cause, Change, Channel, Content, Entry, Kind, Reader, 
 use urifs_text::Encoding;
 
 use super::{
+    conflicts::unencodable,
     plan::{Plan, Revision},
-    splicing::unencodable,
 };
-use crate::{Session, entries::charset, uri::Target};
+use crate::{Session, entries::charset, target::Target};
 
 impl Session {
     /// Whether `found` already has all that `new` would put there.

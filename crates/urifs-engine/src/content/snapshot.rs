@@ -7,7 +7,7 @@ use urifs_scheme::{Bytes, Cause, Channel, Entry, Kind, Problem, Reader, Result};
 use urifs_text::{Breaks, Budget, Cursor, Extent, Position, Region, Rev, Selection, Text};
 
 use super::{LARGE, Pieces, Survey};
-use crate::{Session, entries, revisions::Stamp, uri::Target};
+use crate::{Session, entries, revisions::Stamp, target::Target};
 
 pub(crate) enum Body {
     Held { bytes: Bytes, hash: [u8; 32] },

@@ -95,7 +95,10 @@ impl Bound<'_> {
         } else if caller.is_model()
             && !caller.hosts.iter().any(|allowed| names_host(allowed, host, port))
         {
-            return Err(Cause::Secret.because(format!("A model reaches {host}:{port} only if `urifs mcp` has `--allow-host {host}:{port}`.")));
+            return Err(Cause::Secret.because(format!(
+                "A model reaches {host}:{port} only if `urifs mcp` has `--allow-host \
+                 {host}:{port}`."
+            )));
         }
         let connect = || {
             let left = || {

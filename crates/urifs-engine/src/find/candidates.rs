@@ -4,7 +4,7 @@ use urifs_api::{Failure, Skipped};
 use urifs_scheme::{Cause, Entry, EntryPath, Kind, Problem, Result};
 
 use super::glob::{Exclusions, PathGlob, Positions};
-use crate::{Session, uri::Target, walk::Walk};
+use crate::{Session, target::Target, walk::Walk};
 
 /// How many failures `skipped` names.
 const NAMED: usize = 10;

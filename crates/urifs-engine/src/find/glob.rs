@@ -5,10 +5,7 @@ use urifs_match::{NameGlob, alternatives, is_glob, unescape};
 use urifs_scheme::{Cause, Child, EntryPath, Result};
 
 use super::bad_pattern;
-use crate::{
-    Session,
-    uri::{Spelling, Target},
-};
+use crate::{Session, target::Target, uri::Spelling};
 
 enum Step {
     /// `**`

@@ -173,7 +173,7 @@ impl<'a> Pager<'a> {
         Found {
             total: self.total,
             shown: self.shown,
-            next: self.last.filter(|_| self.more),
+            next: self.last.filter(|_| self.more).map(Page::After),
             skipped,
         }
     }

@@ -22,7 +22,7 @@ use crate::{
     Session,
     content::{Document, LARGE, MOST_HELD, Pieces, Survey},
     entries,
-    uri::Target,
+    target::Target,
 };
 
 pub(super) enum Finding {
@@ -241,7 +241,12 @@ impl<'a> Scanner<'a> {
             let text = survey.encoding.decode(piece.bytes);
             window.push_str(&text);
             if window.len() as u64 > MOST_HELD {
-                return Err(Cause::TooLarge.because("A line, or a search across lines, is limited to 1 GiB; search within lines.").into());
+                return Err(Cause::TooLarge
+                    .because(
+                        "A line, or a search across lines, is limited to 1 GiB; \
+                     search within lines.",
+                    )
+                    .into());
             } else if !piece.is_last
                 && (self.pattern.crosses_lines() || breaks.line_start(&text, text.len()) == 0)
             {

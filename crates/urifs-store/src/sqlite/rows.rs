@@ -87,7 +87,8 @@ impl Transaction for Rows<'_> {
         is_folder: bool,
         version: i64,
     ) -> Result<EntryId> {
-        let sql = "INSERT INTO entries (parent, name, is_folder, version) VALUES (?, ?, ?, ?) RETURNING id";
+        let sql = "INSERT INTO entries (parent, name, is_folder, version) VALUES (?, ?, ?, ?) \
+             RETURNING id";
         self.one(sql, params![parent.0, name, is_folder, version]).map(EntryId)
     }
 
@@ -128,7 +129,8 @@ impl Transaction for Rows<'_> {
     }
 
     fn release_blob(&self, id: &BlobId) -> Result<()> {
-        let sql = "DELETE FROM blobs WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM channels WHERE blob = ?1)";
+        let sql = "DELETE FROM blobs WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM channels WHERE \
+             blob = ?1)";
         self.execute(sql, [id])
     }
 }

@@ -55,7 +55,8 @@ pub enum Command {
     /// Search an entry, a folder or a glob, or list it
     #[command(
         override_usage = "urifs find URI [PATTERN] [OPTIONS]\n       urifs find -e PATTERN [URI]... [OPTIONS]",
-        after_help = "Examples:\n  urifs find . 'fn \\w+'\n  urifs find 'src/**/*.rs' -F 'unwrap()' -C 2\n  urifs find '**/*.toml'"
+        after_help = "Examples:\n  urifs find . 'fn \\w+'\n  urifs find 'src/**/*.rs' -F 'unwrap()' \
+             -C 2\n  urifs find '**/*.toml'"
     )]
     Find(Find),
     /// Create an entry from standard input, byte for byte
@@ -225,7 +226,8 @@ impl Find {
         match &self.words[..] {
             [_, pattern] if !self.patterns.is_empty() || !Path::new(pattern).exists() => None,
             [target, _] if Path::new(target).is_file() => Some(
-                "The pattern is also a file's name. If the shell expanded a glob, put it in quotes.",
+                "The pattern is also a file's name. If the shell expanded a glob, put \
+                 it in quotes.",
             ),
             [target, _] if !Path::new(target).exists() => {
                 Some("The target comes first: urifs find URI PATTERN.")

@@ -28,7 +28,12 @@ pub async fn status(link: &Link, starts: bool, json: bool) -> Result<Ending> {
             )));
         }
         None => {
-            json!({"status": 200, "pid": null, "socket": link.home().socket().to_string_lossy(), "version": VERSION})
+            json!({
+                "status": 200,
+                "pid": null,
+                "socket": link.home().socket().to_string_lossy(),
+                "version": VERSION,
+            })
         }
     };
     let line = |(name, value): (&String, &Value)| {

@@ -152,7 +152,14 @@ fn list(json: bool) -> Result<Ending> {
                 .map_or(("enabled", None), |problem| ("misconfigured", Some(problem.detail))),
         };
         let version = library.ok().map(|library| library.manifest.version);
-        json!({"name": name, "version": version, "state": state, "reason": reason, "path": path.to_string_lossy(), "checksum": checksum})
+        json!({
+            "name": name,
+            "version": version,
+            "state": state,
+            "reason": reason,
+            "path": path.to_string_lossy(),
+            "checksum": checksum,
+        })
     };
     let rows: Vec<_> = home.shelf().all()?.into_iter().map(row).collect();
     let text = table(&rows, &["name", "version", "state", "reason"]);

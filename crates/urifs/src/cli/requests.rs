@@ -21,14 +21,29 @@ const LARGEST_INPUT: u64 = 512 << 20;
 
 pub fn build(command: &Command, caller: &Caller) -> Result<(Op, Bytes)> {
     let uri = |text: &OsString| uri(text, caller);
-    let transfer = |Transfer { from, to, from_scope, to_scope, overwrite, dry_run }: &Transfer| json!({"from": uri(from), "to": uri(to), "from_scope": from_scope, "to_scope": to_scope, "overwrite": overwrite, "dry_run": dry_run});
+    let transfer = |Transfer { from, to, from_scope, to_scope, overwrite, dry_run }: &Transfer| {
+        json!({
+            "from": uri(from),
+            "to": uri(to),
+            "from_scope": from_scope,
+            "to_scope": to_scope,
+            "overwrite": overwrite,
+            "dry_run": dry_run,
+        })
+    };
     let (op, mut request) = match command {
         Command::Read { uri: target, scope, scope_flag } => {
             (Op::Read, json!({"uri": uri(target), "scope": scope.as_ref().or(scope_flag.as_ref())}))
         }
         Command::Find(arguments) => (Op::Find, find(arguments, caller)?),
         Command::Write { uri: target, content, content_base64, overwrite, dry_run } => {
-            let mut request = json!({"uri": uri(target), "content": content, "content_base64": content_base64, "overwrite": overwrite, "dry_run": dry_run});
+            let mut request = json!({
+                "uri": uri(target),
+                "content": content,
+                "content_base64": content_base64,
+                "overwrite": overwrite,
+                "dry_run": dry_run,
+            });
             if content.is_none() && content_base64.is_none() {
                 request["content_base64"] = BASE64_STANDARD.encode(input()?).into();
             }
@@ -95,7 +110,8 @@ fn find(find: &Find, caller: &Caller) -> Result<Value> {
         ),
         ([], words) => {
             return Err(Cause::BadRequest.because(format!(
-                "find takes one target and one pattern, not {} arguments. If the shell expanded a glob, put it in quotes, as in \
+                "find takes one target and one pattern, not {} arguments. If the shell \
+                 expanded a glob, put it in quotes, as in \
                  urifs find '*.rs' PATTERN; for several targets, give the pattern with -e.",
                 words.len()
             )));
@@ -147,9 +163,16 @@ fn edit(edit: &Edit, caller: &Caller) -> Result<Value> {
     }
     let uri = edit.uri.as_ref().map(|target| uri(target, caller));
     let Edit { scope, old, all, verbatim, dry_run, .. } = edit;
-    Ok(
-        json!({"uri": uri, "scope": scope, "old": old, "all": all, "content": content, "edits": edits, "verbatim": verbatim, "dry_run": dry_run}),
-    )
+    Ok(json!({
+        "uri": uri,
+        "scope": scope,
+        "old": old,
+        "all": all,
+        "content": content,
+        "edits": edits,
+        "verbatim": verbatim,
+        "dry_run": dry_run,
+    }))
 }
 
 fn input() -> Result<Vec<u8>> {
@@ -173,7 +196,10 @@ fn input_text() -> Result<String> {
     let text = Text::decode(&bytes, Some(Encoding::UTF_8.name()))
         .filter(|text| text.encoding().is_valid(text.body()));
     let invalid = || {
-        Cause::BadRequest.because("Standard input is not UTF-8 or UTF-16 text; convert it, or store it whole with `urifs write`.")
+        Cause::BadRequest.because(
+            "Standard input is not UTF-8 or UTF-16 text; convert it, or store it whole with \
+             `urifs write`.",
+        )
     };
     text.map(|text| text.as_str().to_owned()).ok_or_else(invalid)
 }

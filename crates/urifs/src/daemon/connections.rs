@@ -117,7 +117,9 @@ impl Connections {
         // If its writing side were shut first, that would look like a crash in the middle of it.
         tokio::select! {
             biased;
-            served = poll_fn(|task| connection.poll_without_shutdown(task)) => return served.map_err(io::Error::other),
+            served = poll_fn(|task| connection.poll_without_shutdown(task)) => {
+                return served.map_err(io::Error::other);
+            }
             () = self.daemon.until_leaving() => {}
         }
         Pin::new(&mut connection).graceful_shutdown();

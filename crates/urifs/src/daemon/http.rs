@@ -91,7 +91,8 @@ async fn job(
     if home.state != service.home.state {
         let (theirs, ours) = (home.in_state(STORE), service.home.in_state(STORE));
         return Err(Cause::OtherStore.because(format!(
-            "The daemon serves the store {}, not {}; `urifs stop` it, or use `--no-daemon` or another `URIFS_HOME`.",
+            "The daemon serves the store {}, not {}; `urifs stop` it, or use \
+             `--no-daemon` or another `URIFS_HOME`.",
             ours.display(),
             theirs.display()
         )));

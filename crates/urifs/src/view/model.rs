@@ -114,7 +114,8 @@ impl<'a> Model<'a> {
                     base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &self.bytes)
                 )),
                 None => self.line(format_args!(
-                    "{title} binary, {}, {size} bytes; a scope such as `1,64` gives up to 20,000 of them as base64",
+                    "{title} binary, {}, {size} bytes; a scope such as `1,64` gives up \
+                     to 20,000 of them as base64",
                     heading.mimetype
                 )),
             }

@@ -111,16 +111,22 @@ impl Batch<'_> {
             outcome = outcome.and(match step {
                 Step::Swap { path, temporary, .. } => {
                     // The change has landed whether or not the old file can be cleared away.
-                    let _ = Spot::writable(self.context, path).map(|spot| discard(&spot, temporary));
+                    let _ =
+                        Spot::writable(self.context, path).map(|spot| discard(&spot, temporary));
                     Ok(())
                 }
-                Step::Remove { path, aside, below, folders } => Spot::writable(self.context, path).and_then(|spot| {
-                    removal::erase(&spot, aside, below, folders).map_err(|error| {
-                        let _ = rename_to_vacancy(&spot.folder, aside, &spot.folder, spot.name());
-                        let path = path.as_path().display();
-                        Cause::Failed.because(format!("{path} was removed only in part, and the rest is still there: {error}."))
-                    })
-                }),
+                Step::Remove { path, aside, below, folders } => Spot::writable(self.context, path)
+                    .and_then(|spot| {
+                        removal::erase(&spot, aside, below, folders).map_err(|error| {
+                            let _ =
+                                rename_to_vacancy(&spot.folder, aside, &spot.folder, spot.name());
+                            let path = path.as_path().display();
+                            Cause::Failed.because(format!(
+                                "{path} was removed only in part, and the rest is \
+                             still there: {error}."
+                            ))
+                        })
+                    }),
                 _ => Ok(()),
             });
         }

@@ -181,7 +181,8 @@ impl<'a> Batch<'a> {
         };
         if (end - offset).max(new_size) > LARGEST_REWRITE {
             return Err(Cause::TooLarge.because(format!(
-                "{} must be written in place, as it has another link or writer, and over 1 GiB of it would move; \
+                "{} must be written in place, as it has another link or writer, and over 1 GiB \
+                 of it would move; \
                  change a copy instead.",
                 spot.path.as_path().display()
             )));

@@ -14,7 +14,7 @@ use crate::{
         tree::Tree,
         whole::has_more_channels,
     },
-    uri::Target,
+    target::Target,
 };
 
 impl Transfer<'_> {

@@ -45,7 +45,8 @@ impl Transfer<'_> {
                 let Piece::Text(text) = piece else {
                     let name = source.name();
                     return Err(Cause::Unencodable.because(format!(
-                        "That text of {name} has bytes that its encoding does not allow; carry it to a new entry."
+                        "That text of {name} has bytes that its encoding does not \
+                         allow; carry it to a new entry."
                     )));
                 };
                 // In a text that has LFs a CR ends no line, so lines must arrive as lines.

@@ -36,7 +36,10 @@ pub fn library_of(path: &Path) -> Result<PathBuf> {
         run(Command::new("make").stdout(io::stderr()), path)?;
         fs::read_dir(path).into_iter().flatten().flatten().map(|file| file.path()).collect()
     } else {
-        return Err(Cause::BadRequest.because(format!("{shown} has no Cargo.toml or Makefile; give a library, or a folder that `urifs plugin new` made.")));
+        return Err(Cause::BadRequest.because(format!(
+            "{shown} has no Cargo.toml or Makefile; give a library, or a folder that `urifs \
+             plugin new` made."
+        )));
     };
     built.retain(|file| {
         file.extension().is_some_and(|extension| extension == "so" || extension == "dylib")
@@ -46,7 +49,11 @@ pub fn library_of(path: &Path) -> Result<PathBuf> {
     }
     match &built[..] {
         [only] => Ok(only.clone()),
-        _ => Err(Cause::BadRequest.because(format!("Building {shown} made {} libraries, not one; a crate needs `crate-type = [\"cdylib\"]`.", built.len()))),
+        _ => Err(Cause::BadRequest.because(format!(
+            "Building {shown} made {} libraries, not one; a crate needs `crate-type = \
+             [\"cdylib\"]`.",
+            built.len()
+        ))),
     }
 }
 

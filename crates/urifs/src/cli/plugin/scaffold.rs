@@ -17,7 +17,10 @@ pub fn write(name: &str, language: Language) -> Result<Vec<String>> {
     let is_plain = name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
     if !is_plain || name.len() > 64 {
-        return Err(Cause::BadRequest.because(format!("`{name}` cannot be a scheme's name; start with a lower-case letter, then use those, digits and `-`.")));
+        return Err(Cause::BadRequest.because(format!(
+            "`{name}` cannot be a scheme's name; start with a lower-case letter, then use \
+             those, digits and `-`."
+        )));
     } else if schemes::built_in()?
         .all()
         .iter()
