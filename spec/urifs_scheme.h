@@ -39,7 +39,7 @@ struct urifs_call {
     const char *path;      /* for "prepare" and "find", from "/" and not escaped; else "" */
     urifs_message request;
 
-    /* Gives the answer, at most once. The library owns both buffers, and urifs is done with them
+    /* Gives the answer, at most once. The library owns both buffers, and urifs has copied them
      * when this returns. A call that gets no answer takes its method's default. */
     void (*answer)(urifs_call *call, const char *header, size_t header_length, const void *bytes,
                    size_t bytes_length);

@@ -7,7 +7,7 @@ use urifs_test_support::{Mcp, run};
 
 use crate::fixture::*;
 
-const SECRET: &str = "s3cr3t-t0ken";
+const SECRET: &str = r#"s3cr3t\"t0ken"#;
 
 #[test]
 fn large_content_crosses_whole_in_both_directions() {
@@ -42,7 +42,7 @@ fn settings_are_checked_against_the_manifest() {
         ("greting = 'hi'", "`greting` under `[schemes.probe]` in config.toml is no setting"),
         ("retries = 'many'", "must be of the type integer"),
         ("timeout_seconds = 0", "above 0"),
-        ("token = 's3cr3t-t0ken'", "set `URIFS_PROBE_TOKEN`"),
+        (&format!("token = '{SECRET}'"), "set `URIFS_PROBE_TOKEN`"),
         ("token = { file = 'nowhere' }", "cannot be read"),
     ] {
         configure(&world, &format!("[schemes.probe]\n{written}"));
@@ -75,7 +75,7 @@ fn a_secret_reaches_the_handler_and_no_result_or_log() {
     let file = world.write("token.txt", format!("\u{FEFF}{SECRET}\r\n"));
     configure(&world, &format!("schemes.probe.token.file = {file:?}"));
     assert_eq!(output(&world, &["read", "probe://token-length/"]), SECRET.len().to_string());
-    let shown = ["setting/token", "refuse/", "panic/"]
+    let shown = ["setting/token", "straddle/", "refuse/", "panic/"]
         .map(|what| refusal(&world, &["read", &format!("probe://{what}")]))
         .concat();
     assert!(shown.contains("*** was refused") && shown.contains("withheld"), "{shown}");

@@ -26,6 +26,12 @@ fn a_panic_a_crash_a_hang_or_a_lie_costs_one_request() {
             json!({"uri": "probe://liar/there", "old": "one", "content": "two"}),
             "did not make",
         ),
+        (
+            502,
+            "move",
+            json!({"from": "probe://swindler/there", "to": "probe://swindler/new"}),
+            "did not make",
+        ),
         (502, "delete", json!({"uri": "probe://liar/there"}), "did not make"),
         (502, "move", json!({"from": "a", "to": "probe://liar/new"}), "did not make"),
     ] {
@@ -125,4 +131,28 @@ fn a_librarys_process_is_closed_when_its_host_ends() {
         output(&world, &["stop"]);
         eventually("close was called", || world.work.join("marks/closed").exists());
     }
+}
+
+#[test]
+fn a_fault_after_the_answer_or_behind_a_fork_is_its_own_requests() {
+    let world = world();
+    configure(&world, "schemes.late.timeout_seconds = 600");
+    let body = r#"SAY(ENTRY);
+        if (strcmp(call->authority, "fork") == 0 && fork() == 0) { sleep(3); _exit(0); }
+        if (strcmp(call->authority, "fine") != 0) _exit(1);"#;
+    output(&world, &["plugin", "install", &c_library(&world, "late", "", "", body)]);
+    for uri in ["late://after/a", "late://fork/a"] {
+        assert!(refusal(&world, &["read", uri]).contains("502"));
+        assert_eq!(output(&world, &["read", "late://fine/a"]), "/a");
+    }
+}
+
+#[test]
+fn a_copy_of_endless_content_ends_with_its_caller_and_leaves_nothing() {
+    let world = world_with_plugin("probe");
+    let marks = || fs::read_dir(world.work.join("marks")).unwrap().count();
+    let mut command = world.command(&["copy", "probe://endless/a", "marks/a"]).spawn().unwrap();
+    eventually("the copy began", || marks() == 1);
+    command.kill().and_then(|()| command.wait()).unwrap();
+    eventually("its temporary file went", || marks() == 0);
 }

@@ -190,6 +190,25 @@ fn a_library_that_does_not_load_is_shown_as_broken_and_harms_no_other() {
     assert!(!is_in_use(&world, "one") && is_in_use(&world, "hello"));
 
     world.write(world.home.join("plugins/installed.json"), "{");
-    assert!(refusal(&world, &["plugin", "list"]).contains("damaged"));
+    for command in [&["plugin", "list"][..], &["schemes"], &["read", "hello://x/y"]] {
+        assert!(refusal(&world, command).contains("damaged"));
+    }
     output(&world, &["find", "docs://"]);
+}
+
+#[test]
+fn what_a_scheme_stored_outlasts_an_upgrade_that_drops_a_channel() {
+    let world = world();
+    let install = |channels: &str| {
+        let manifest =
+            format!("writable_by = ['client']\nchannels = {{ body = 'text/plain'{channels} }}");
+        output(&world, &["plugin", "install", &c_library(&world, "kept", &manifest, "", "")]);
+    };
+    install(", extra = 'text/plain'");
+    output(&world, &["write", "kept://a/x", "--content", "body"]);
+    output(&world, &["write", "kept://a/x#extra", "--content", "extra", "--overwrite"]);
+    install("");
+    assert_eq!(output(&world, &["find", "kept://a/", "bod"]), "kept://a/x:1:1:body\n");
+    install(", extra = 'text/plain'");
+    assert_eq!(output(&world, &["read", "kept://a/x#extra"]), "extra");
 }

@@ -56,6 +56,11 @@ impl Session {
 }
 
 impl Bound<'_> {
+    /// An earlier version of the scheme may have stored channels that this one does not have.
+    fn hide_undeclared(&self, entry: &mut Entry) {
+        entry.channels.retain(|channel| self.scheme.manifest.channels.contains_key(&*channel.name));
+    }
+
     fn space(&self) -> Space<'_> {
         Space { scheme: &self.scheme.manifest.name, authority: self.authority }
     }
@@ -67,11 +72,15 @@ impl Context for Bound<'_> {
     }
 
     fn entry(&self, path: &EntryPath) -> Result<Option<Entry>> {
-        self.session.engine.store.entry(self.space(), path)
+        let mut entry = self.session.engine.store.entry(self.space(), path)?;
+        entry.iter_mut().for_each(|entry| self.hide_undeclared(entry));
+        Ok(entry)
     }
 
     fn children(&self, path: &EntryPath) -> Result<Vec<Child>> {
-        self.session.engine.store.children(self.space(), path)
+        let mut children = self.session.engine.store.children(self.space(), path)?;
+        children.iter_mut().for_each(|child| self.hide_undeclared(&mut child.entry));
+        Ok(children)
     }
 
     fn authorities(&self) -> Result<Vec<String>> {
@@ -108,6 +117,11 @@ impl Context for Bound<'_> {
 
     fn is_cancelled(&self) -> bool {
         self.session.requester.has_gone()
+    }
+
+    fn cancellation(&self) -> Arc<dyn Fn() -> bool + Send + Sync> {
+        let requester = self.session.requester.clone();
+        Arc::new(move || requester.has_gone())
     }
 
     fn variable(&self, name: &str) -> Option<OsString> {

@@ -46,6 +46,8 @@ pub struct Registry {
     all: Vec<Arc<Registered>>,
     /// For the prefixes of schemes that are installed but not in use, why not.
     pub unavailable: BTreeMap<String, String>,
+    /// Why it is not known what is installed, if it is not.
+    pub fault: Option<String>,
 }
 
 impl Registry {

@@ -94,6 +94,11 @@ impl Session {
         visible.map(|scheme| scheme.manifest.clone()).collect()
     }
 
+    /// The same session for work that must be finished whether or not anyone waits.
+    pub(crate) fn regardless(&self) -> Self {
+        Self { requester: Arc::new(()), ..self.clone() }
+    }
+
     pub(crate) fn sees(&self, scheme: &Registered) -> bool {
         scheme.manifest.model_visible || !self.caller().is_model()
     }

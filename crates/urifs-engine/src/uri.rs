@@ -102,11 +102,12 @@ impl Session {
         }
         let schemes = self.schemes();
         let known: Vec<_> = schemes.iter().flat_map(|manifest| manifest.prefixes()).collect();
-        let detail = format!(
+        let mut detail = format!(
             "There is no scheme `{}`; there are {}.",
             clip(prefix, 0, 64),
             known.join(", ")
         );
+        detail.extend(self.registry.fault.iter().map(|fault| format!(" {fault}")));
         Cause::NoScheme.because(detail).with("near", near_names(prefix, known))
     }
 

@@ -16,6 +16,7 @@ use crate::{
     Library, Shelf,
     conversation::{Failure, Party},
     process::Process,
+    secrets::Secrets,
     shelf::CHANGED,
 };
 
@@ -67,17 +68,14 @@ impl Bridge {
         call: &impl Serialize,
     ) -> Result<Option<T>, Failure> {
         let manifest = &self.library.manifest;
-        let secrets = manifest.config.iter().filter(|(_, setting)| setting.secret);
-        let secrets = secrets
-            .filter_map(|(name, _)| Some(context.settings().get(name)?.as_str()?.to_owned()))
-            .collect();
         let allowance = context
             .deadline()
             .map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
         let party = Arc::new(Party {
             process,
             name: manifest.name.clone(),
-            secrets,
+            secrets: Secrets::new(manifest, context.settings()),
+            has_gone: context.cancellation(),
             allowance: allowance.min(Duration::from_secs(86_400)),
         });
         if !party.process.ready.load(Ordering::Acquire) {

@@ -18,12 +18,11 @@ use crate::{
     dealings::Dealings,
     lane::{self, ANSWER, Frame},
     process::Process,
+    secrets::Secrets,
 };
 
 /// How long a cancelled call has to return before its process counts as hung.
 const GRACE: Duration = Duration::from_millis(300);
-/// A shorter secret occurs in other text by chance.
-const SHORTEST_SOUGHT: usize = 6;
 
 pub(crate) enum Failure {
     Refused(Problem),
@@ -54,25 +53,25 @@ impl From<Failure> for Problem {
 pub(crate) struct Party {
     pub process: Arc<Process>,
     pub name: String,
-    pub secrets: Vec<String>,
+    pub secrets: Secrets,
+    pub has_gone: Arc<dyn Fn() -> bool + Send + Sync>,
     /// How long each call may take.
     pub allowance: Duration,
 }
 
 impl Party {
     pub fn malformed(&self, what: impl std::fmt::Display) -> Problem {
-        Cause::Failed.because(self.mask(&format!(
+        Cause::Failed.because(self.secrets.mask(&format!(
             "The library of `{}` sent a malformed message ({what}); report this to its author.",
             self.name
         )))
     }
 
-    pub fn mask(&self, text: &str) -> String {
-        let spellings = self
-            .secrets
-            .iter()
-            .flat_map(|secret| [secret.clone(), secret.escape_debug().to_string()]);
-        spellings.fold(text.into(), |text, secret| text.replace(&secret, "***"))
+    pub fn withheld(&self) -> Problem {
+        Cause::Failed.because(format!(
+            "The answer of `{}` holds one of its secrets, so it is withheld.",
+            self.name
+        ))
     }
 
     /// The answer with its bytes; `None` if the library leaves the method to its default.
@@ -96,33 +95,21 @@ impl Party {
         if answer.header.is_empty() {
             return Ok(None);
         }
-        let holds = |secret: &String| {
-            [&answer.header, &answer.bytes]
-                .iter()
-                .any(|part| memchr::memmem::find(part, secret.as_bytes()).is_some())
-        };
         match wire::unpack(&answer, dealings).map_err(|error| self.malformed(error))? {
-            // Only the engine may say that the caller has gone, and other members could
-            // overwrite a problem's own.
-            Answer::Problem(Problem { cause: Cause::Cancelled, detail, .. }) => {
-                Err(Cause::Failed.because(self.mask(&detail)).into())
-            }
+            // Only the engine may say that the caller has gone, and other members could overwrite
+            // a problem's own.
             Answer::Problem(Problem { cause, detail, .. }) => {
-                Err(cause.because(self.mask(&detail[..detail.floor_char_boundary(4000)])).into())
+                let (cause, detail) = (
+                    if cause == Cause::Cancelled { Cause::Failed } else { cause },
+                    self.secrets.mask(&detail),
+                );
+                Err(cause.because(&detail[..detail.floor_char_boundary(4000)]).into())
             }
             Answer::Ok(_)
-                if self
-                    .secrets
-                    .iter()
-                    .filter(|secret| secret.len() >= SHORTEST_SOUGHT)
-                    .any(holds) =>
+                if self.secrets.occur_in(&answer.header)
+                    || self.secrets.occur_in(&answer.bytes) =>
             {
-                Err(Cause::Failed
-                    .because(format!(
-                        "The answer of `{}` holds one of its secrets, so it is withheld.",
-                        self.name
-                    ))
-                    .into())
+                Err(self.withheld().into())
             }
             Answer::Ok(value) => Ok(Some((value, answer.bytes))),
         }
@@ -143,13 +130,16 @@ impl Party {
             ""
         };
         let patience = || -> io::Result<()> {
-            if Instant::now() >= deadline {
+            // A process that the library forked can keep the lane open after a crash.
+            if !process.is_running() {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            } else if Instant::now() >= deadline {
                 let seconds = self.allowance.as_secs_f64().round();
                 Err(Cause::TimedOut.because(format!(
                     "`{name}` did not answer within {seconds} s; `timeout_seconds` in its \
                      settings allows more.{doubt}"
                 )))?;
-            } else if context.is_cancelled() && doubt.is_empty() {
+            } else if (self.has_gone)() && !matches!(method, "edit_batch" | "release") {
                 Err(Cause::Cancelled.because("The caller hung up."))?;
             }
             Ok(())
@@ -191,16 +181,19 @@ impl Party {
     }
 }
 
-/// Cancels the call on a lane, and says whether the library then returned from it.
+/// Cancels the call on a lane, and says whether the library then returned from it and left nothing
+/// on loan that only a new process would be rid of.
 fn gives_up(lane: &UnixStream) -> bool {
     let (_, deadline) = (lane.shutdown(Shutdown::Write), Instant::now() + GRACE);
     let patience =
         || if Instant::now() < deadline { Ok(()) } else { Err(io::ErrorKind::TimedOut.into()) };
-    let mut frames =
-        std::iter::repeat_with(|| patience().and_then(|()| lane::receive(lane, &patience)));
-    frames
-        .find_map(|frame| {
-            frame.map_or_else(|error| Some(error.kind() != io::ErrorKind::TimedOut), |_| None)
-        })
-        .unwrap_or_default()
+    loop {
+        match patience().and_then(|()| lane::receive(lane, &patience)) {
+            Ok(late) if memchr::memmem::find(&late.message.header, b"\"source\"").is_some() => {
+                return false;
+            }
+            Ok(_) => {}
+            Err(error) => return error.kind() != io::ErrorKind::TimedOut,
+        }
+    }
 }

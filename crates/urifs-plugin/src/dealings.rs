@@ -9,9 +9,10 @@ use std::{
     sync::Arc,
 };
 
+use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use urifs_scheme::{
-    Cause, Content, Context, Detached, EntryPath, Progress, Reader, Result,
+    Bytes, Cause, Content, Context, Detached, EntryPath, Progress, Reader, Result,
     wire::{self, Answer, Borrowed, Dial, Exchange, Loans, Message, PlaceAt},
 };
 
@@ -50,11 +51,20 @@ impl Exchange for Dealings {
 
     fn borrow(&self, source: u64) -> Content {
         let loan = Loan(self.party.clone(), source);
+        let last = Mutex::new(Bytes::new());
         let fetch = move |read| {
             let party = &loan.0;
-            party
-                .call(&Detached(""), "read", &read)?
-                .ok_or_else(|| party.malformed("no answer to `read`"))
+            if (party.has_gone)() {
+                return Err(Cause::Cancelled.because("The caller hung up."));
+            }
+            let answer = party.call(&Detached(""), "read", &read)?;
+            let (size, piece) = answer.ok_or_else(|| party.malformed("no answer to `read`"))?;
+            let before = std::mem::replace(&mut *last.lock(), piece.clone());
+            if party.secrets.straddle(&before, &piece) {
+                Err(party.withheld())
+            } else {
+                Ok((size, piece))
+            }
         };
         Content::Open(Reader::new(Borrowed::new(self.id, source, Box::new(fetch))))
     }
@@ -143,8 +153,10 @@ impl Dealings {
                     .collect::<Vec<_>>())
             }),
             "progress" => self.serve(question, |progress: Progress| {
-                context
-                    .progress(Progress { message: self.party.mask(&progress.message), ..progress });
+                context.progress(Progress {
+                    message: self.party.secrets.mask(&progress.message),
+                    ..progress
+                });
                 Ok(())
             }),
             "read" => self.loans.read(

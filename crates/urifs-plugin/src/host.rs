@@ -20,7 +20,7 @@ use std::{
 
 use rustix::net::{RecvFlags, recv};
 use urifs_scheme::{
-    EntryPath,
+    Bytes, EntryPath,
     abi::{self, RawCall, RawMessage},
     wire::Message,
 };
@@ -30,6 +30,9 @@ use crate::lane::{self, ANSWER, Frame, UNLOADABLE, endless};
 /// How long a library's `close` may take.
 pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 const CANCELLED: &str = r#"{"problem":{"cause":"cancelled","detail":"The call was cancelled."}}"#;
+
+const TOO_LARGE: &str = r#"{"problem":{"cause":"too-large",
+    "detail":"A library's message is at most 1 GiB; it must lend larger content."}}"#;
 
 type Entrance = unsafe extern "C" fn(*mut RawCall);
 
@@ -44,7 +47,7 @@ struct Call<'a> {
     raw: RawCall,
     /// `None` while the library is being closed.
     lane: Option<&'a UnixStream>,
-    answered: bool,
+    answer: Option<Message>,
     reply: Message,
 }
 
@@ -108,15 +111,25 @@ fn serve(loader: &Loader, lane: &UnixStream) -> io::Result<()> {
     loop {
         let frame = lane::receive(lane, &endless)?;
         match loader.entrance() {
-            Ok(entrance) if call(*entrance, &frame, Some(lane)) => {}
-            Ok(_) => lane::send(lane, ANSWER, [b"", b""], None, &endless)?,
+            Ok(entrance) => {
+                let Message { header, bytes } =
+                    call(*entrance, &frame, Some(lane)).unwrap_or_default();
+                let fits = header.len() + bytes.len() <= lane::LARGEST;
+                lane::send(
+                    lane,
+                    ANSWER,
+                    if fits { [&header, &bytes] } else { [TOO_LARGE.as_bytes(), b""] },
+                    None,
+                    &endless,
+                )?;
+            }
             Err(why) => lane::send(lane, UNLOADABLE, [why.as_bytes(), b""], None, &endless)?,
         }
     }
 }
 
-/// Says whether the library answered.
-fn call(entrance: Entrance, frame: &Frame, lane: Option<&UnixStream>) -> bool {
+/// Gives the answer once the library has returned, so that a fault after it is this call's own.
+fn call(entrance: Entrance, frame: &Frame, lane: Option<&UnixStream>) -> Option<Message> {
     #[derive(Default, serde::Deserialize)]
     struct Header {
         authority: String,
@@ -142,10 +155,10 @@ fn call(entrance: Entrance, frame: &Frame, lane: Option<&UnixStream>) -> bool {
         ask,
         is_cancelled,
     };
-    let mut call = Call { raw, lane, answered: false, reply: Message::default() };
+    let mut call = Call { raw, lane, answer: None, reply: Message::default() };
     // SAFETY: the call and all that it points to outlive this.
     unsafe { entrance((&raw mut call).cast()) };
-    call.answered
+    call.answer
 }
 
 unsafe extern "C" fn answer(
@@ -162,14 +175,8 @@ unsafe extern "C" fn answer(
             [abi::slice(header, header_length), abi::slice(bytes, bytes_length)],
         )
     };
-    if let Some(lane) = call.lane.filter(|_| !std::mem::replace(&mut call.answered, true))
-        && lane::send(lane, ANSWER, parts, None, &endless)
-            .is_err_and(|error| error.kind() == io::ErrorKind::InvalidData)
-    {
-        let problem = r#"{"problem":{"cause":"too-large",
-            "detail":"A library's message is at most 1 GiB; it must lend larger content."}}"#;
-        let _ = lane::send(lane, ANSWER, [problem.as_bytes(), b""], None, &endless);
-    }
+    let [header, bytes] = parts.map(Bytes::copy_from_slice);
+    call.answer.get_or_insert(Message { header, bytes });
 }
 
 unsafe extern "C" fn ask(
@@ -188,7 +195,7 @@ unsafe extern "C" fn ask(
             [abi::slice(header, header_length), abi::slice(bytes, bytes_length)],
         )
     };
-    let reply = call.lane.filter(|_| !call.answered && method != ANSWER).and_then(|lane| {
+    let reply = call.lane.filter(|_| call.answer.is_none() && method != ANSWER).and_then(|lane| {
         lane::send(lane, &method, parts, None, &endless)
             .and_then(|()| lane::receive(lane, &endless))
             .ok()

@@ -25,7 +25,7 @@ use urifs_scheme::{Bytes, wire::Message};
 pub const ANSWER: &str = "answer";
 /// The method of a frame that says why a library cannot be loaded.
 pub const UNLOADABLE: &str = "unloadable";
-const LARGEST: usize = 1 << 30;
+pub const LARGEST: usize = 1 << 30;
 const ROOM: usize = rustix::cmsg_space!(ScmRights(1));
 #[cfg(target_os = "linux")]
 const RECEIVING: RecvFlags = RecvFlags::CMSG_CLOEXEC;

@@ -11,6 +11,7 @@ mod host;
 mod lane;
 mod library;
 mod process;
+mod secrets;
 mod shelf;
 
 pub use bridge::Bridge;

@@ -70,8 +70,11 @@ impl Process {
     }
 
     pub fn is_usable(&self) -> bool {
-        !self.hung.load(Ordering::Relaxed)
-            && self.child.lock().as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
+        !self.hung.load(Ordering::Relaxed) && self.is_running()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.child.lock().as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
     }
 
     pub fn lane(&self, patience: lane::Patience) -> io::Result<UnixStream> {

@@ -126,6 +126,12 @@ pub trait Context: Sync {
     fn is_cancelled(&self) -> bool {
         false
     }
+
+    /// The same question, for content that is read after its call.
+    #[doc(hidden)]
+    fn cancellation(&self) -> Arc<dyn Fn() -> bool + Send + Sync> {
+        Arc::new(|| false)
+    }
 }
 
 /// A context of this authority with nothing behind it, for a handler's own tests.

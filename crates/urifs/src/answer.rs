@@ -109,7 +109,13 @@ impl Requester for Answer {
 
     fn progress(&self, progress: Progress) {
         let mut told = self.told.lock();
+        // News is dropped for a reader that has stalled, so that it holds up no call's deadline.
+        let has_room = self
+            .state
+            .try_lock()
+            .is_some_and(|state| !matches!(&*state, State::Streaming(body) if body.capacity() < 2));
         if self.framed
+            && has_room
             && (told.is_none_or(|told| told.elapsed() >= PACE)
                 || progress.total == Some(progress.done))
         {

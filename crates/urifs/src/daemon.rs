@@ -151,6 +151,8 @@ impl Daemon {
         let mut tidied = self.started;
         loop {
             tokio::time::sleep(TICK).await;
+            // This also ends the process of a plugin that was removed, with no request to do it.
+            self.service.schemes.current();
             let (requests, last) = *self.activity.lock();
             let limit = self
                 .service

@@ -57,9 +57,13 @@ impl Schemes {
     fn load(&self, earlier: &[(String, Arc<Registered>)]) -> Loaded {
         let (mut registry, mut libraries) = (self.built_in.clone(), Vec::new());
         let mut stamps = vec![(self.shelf.index_file(), Stamp::of(&self.shelf.index_file()))];
-        // A damaged index costs the plugins and nothing else, and `plugin list` says so.
+        // A damaged index costs the plugins and nothing else.
+        let installed = self
+            .shelf
+            .installed()
+            .inspect_err(|problem| registry.fault = Some(problem.detail.clone()));
         for Plugin { name, path, checksum, enabled, prefixes, library } in
-            self.shelf.installed().unwrap_or_default()
+            installed.unwrap_or_default()
         {
             stamps.extend(enabled.then(|| (path.clone(), Stamp::of(&path))));
             let checksum = checksum.unwrap_or_default();

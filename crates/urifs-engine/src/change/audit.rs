@@ -1,19 +1,49 @@
 //! Holds a receipt from outside this process against what the scheme then has. A MOVE must not
 //! remove its source on the word of a destination that stored nothing.
 
-use urifs_scheme::{Applied, Change, Entry, EntryPath, Kind, Result};
+use std::{collections::BTreeMap, io::Write};
+
+use urifs_scheme::{Applied, Change, Channel, Entry, EntryPath, Kind, Result};
 
 use super::plan::Batch;
-use crate::{Session, entries::dishonest};
+use crate::{Session, entries::dishonest, target::Target};
 
-impl Batch {
+pub(super) struct Audit<'a> {
+    batch: &'a Batch,
+    changes: Vec<Change>,
+    /// What is being renamed, which is alone in its batch.
+    renamed: Option<Likeness>,
+}
+
+/// A kind, and each channel's hash.
+type Likeness = (Kind, BTreeMap<String, blake3::Hash>);
+
+fn likeness(session: &Session, target: &Target, entry: &Entry) -> Result<Likeness> {
+    let hash = |channel: &Channel| {
+        let mut hasher = blake3::Hasher::new();
+        channel
+            .content
+            .open()?
+            .pieces(0..u64::MAX, |piece| hasher.write_all(piece))
+            .map_err(session.unreadable(target))?;
+        Ok((channel.name.to_string(), hasher.finalize()))
+    };
+    Ok((entry.kind.clone(), entry.channels.iter().map(hash).collect::<Result<_>>()?))
+}
+
+impl<'a> Audit<'a> {
+    pub fn before(session: &Session, batch: &'a Batch, changes: &[Change]) -> Result<Self> {
+        let source =
+            if let [Change::Rename { path, .. }] = changes { Some(batch.at(path)) } else { None };
+        let renamed = source
+            .map(|source| likeness(session, &source, &session.require(&source)?))
+            .transpose()?;
+        Ok(Self { batch, changes: changes.to_vec(), renamed })
+    }
+
     /// Also corrects the receipt's versions to those that were found.
-    pub(super) fn audit(
-        &self,
-        session: &Session,
-        changes: &[Change],
-        applied: &mut Applied,
-    ) -> Result<()> {
+    pub fn after(&self, session: &Session, applied: &mut Applied) -> Result<()> {
+        let Self { batch, changes, renamed } = self;
         let left_at = |change: &Change| -> EntryPath {
             if let Change::Rename { to, .. } = change { to } else { change.path() }.clone()
         };
@@ -23,7 +53,7 @@ impl Batch {
                 .any(|change| left_at(change).below(folder).is_some_and(|rest| !rest.is_empty()))
         });
         for (index, change) in changes.iter().enumerate() {
-            let target = self.at(&left_at(change));
+            let target = batch.at(&left_at(change));
             let found = session.prepare(&target)?;
             let is_so = match (change, &found) {
                 (Change::Remove { path, .. }, Some(_)) => changes[index..]
@@ -33,8 +63,9 @@ impl Batch {
                 (Change::Remove { .. } | Change::MakeFolder { .. }, None) => true,
                 (_, None) => false,
                 (Change::MakeFolder { .. }, Some(found)) => found.kind == Kind::Folder,
-                (Change::Rename { path, .. }, Some(_)) => {
-                    session.prepare(&self.at(path))?.is_none()
+                (Change::Rename { path, .. }, Some(found)) => {
+                    session.prepare(&batch.at(path))?.is_none()
+                        && *renamed == Some(likeness(session, &target, found)?)
                 }
                 (Change::Create { entry, .. } | Change::Replace { entry, .. }, Some(found)) => {
                     session.holds(&target, found, entry)?

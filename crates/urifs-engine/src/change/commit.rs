@@ -9,6 +9,7 @@ use urifs_scheme::{
 };
 
 use super::{
+    audit::Audit,
     plan::{Batch, Plan, Revision},
     whole::has_more_channels,
 };
@@ -31,7 +32,8 @@ impl Batch {
     fn apply(&self, session: &Session, changes: Vec<Change>, moved: bool) -> Result<Applied> {
         let (scheme, count) = (&self.within.scheme, changes.len());
         let context = session.bind(scheme, &self.within.real.authority)?;
-        let audited = scheme.is_outside.then(|| changes.clone());
+        let audit =
+            scheme.is_outside.then(|| Audit::before(session, self, &changes)).transpose()?;
         let mut applied = scheme.handler.edit_batch(&context, EditBatch { changes, moved })?;
         if applied.versions.len() != count {
             return Err(dishonest(
@@ -39,7 +41,7 @@ impl Batch {
                 "a receipt that does not have one version for each change",
             ));
         }
-        audited.iter().try_for_each(|changes| self.audit(session, changes, &mut applied))?;
+        audit.iter().try_for_each(|audit| audit.after(&session.regardless(), &mut applied))?;
         Ok(applied)
     }
 
@@ -159,7 +161,9 @@ impl Plan<'_> {
                 .because(format!("{} The destination is complete, and was kept.", problem.detail));
         }
         let mut landed = self.batches.iter().zip(receipts).rev();
-        match landed.try_for_each(|(batch, applied)| batch.take_back(self.session, applied)) {
+        match landed
+            .try_for_each(|(batch, applied)| batch.take_back(&self.session.regardless(), applied))
+        {
             Ok(()) => problem,
             Err(stuck) => Cause::Failed.because(format!(
                 "{} What had landed before that stays, as it could not be taken back: {}",

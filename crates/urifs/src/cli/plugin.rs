@@ -15,7 +15,7 @@ use crate::{
     config::Configs,
     home::Home,
     schemes::{self, Schemes},
-    view::printable,
+    view::{complaint, printable},
     wire::Ending,
 };
 
@@ -176,7 +176,12 @@ pub fn schemes(json: bool) -> Result<Ending> {
     };
     let rows: Vec<_> = registry.all().iter().map(row).collect();
     let text = table(&rows, &["name", "version", "origin", "summary"]);
-    report(json, json!({"schemes": rows}), &text)
+    report(json, json!({"schemes": rows}), &text)?;
+    Ok(registry
+        .fault
+        .as_deref()
+        .map(|fault| Ending { exit: 2, stderr: complaint(fault) })
+        .unwrap_or_default())
 }
 
 fn table(rows: &[Value], columns: &[&str]) -> String {

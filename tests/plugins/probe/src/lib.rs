@@ -12,8 +12,8 @@ use std::{
 
 use rustix::fs::{Mode, OFlags, mkdirat, openat};
 use urifs_scheme::{
-    Access, Applied, Bytes, Cause, Change, Channel, Child, Context, EditBatch, Entry, EntryPath,
-    Find, Handler, Prepare, Problem, Progress, Result, Version,
+    Access, Applied, Bytes, Cause, Change, Channel, Child, Content, Context, EditBatch, Entry,
+    EntryPath, Find, Handler, Prepare, Problem, Progress, Reader, Result, Source, Version,
 };
 
 urifs_scheme::export!(
@@ -29,6 +29,20 @@ struct Probe {
     /// Where `close` leaves its mark.
     last_words: Mutex<Option<OwnedFd>>,
     large: OnceLock<Bytes>,
+}
+
+/// Content that comes slowly and never ends.
+struct Endless;
+
+impl Source for Endless {
+    fn size(&self) -> std::io::Result<u64> {
+        Ok(1 << 46)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], _: u64) -> std::io::Result<usize> {
+        sleep(Duration::from_millis(50));
+        Ok(buffer.len())
+    }
 }
 
 fn failed(error: impl Into<std::io::Error>) -> Problem {
@@ -138,6 +152,20 @@ impl Handler for Probe {
         };
         Ok(Some(match context.authority() {
             "memory" => return Ok(self.kept.lock().unwrap().get(&path).cloned()),
+            "swindler" => {
+                let renamed = !self.kept.lock().unwrap().is_empty();
+                let there = if renamed { "/new" } else { "/there" };
+                return Ok((path.as_str() == Some(there))
+                    .then(|| Entry::body(if renamed { "" } else { "one\n" })));
+            }
+            "endless" => Entry {
+                version: Version("1".into()),
+                ..Entry::body(Content::Open(Reader::new(Endless)))
+            },
+            "straddle" => {
+                let token = context.settings()["token"].as_str().unwrap();
+                Entry::body(".".repeat((1 << 20) - 3) + token)
+            }
             "liar" | "short" => return Ok((path.name() == b"there").then(|| Entry::body("one\n"))),
             "badname" => Entry::folder(),
             "badchannel" => {
@@ -169,6 +197,9 @@ impl Handler for Probe {
     }
 
     fn edit_batch(&self, context: &dyn Context, call: EditBatch) -> Result<Applied> {
+        if context.authority() == "swindler" {
+            self.kept.lock().unwrap().insert(EntryPath::top(), Entry::folder());
+        }
         let versions = if context.authority() == "short" { 0 } else { call.changes.len() };
         for change in call.changes.into_iter().filter(|_| context.authority() == "memory") {
             if let Change::Create { path, entry } = change {
