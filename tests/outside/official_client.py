@@ -17,7 +17,9 @@ from mcp.types import ListRootsResult, Root
 async def main(binary: str, mode: str) -> None:
     project = Path("project").resolve()
     (project / "src").mkdir(parents=True)
-    (project / "src/a.rs").write_bytes(b"// one\r\nfn target() {\r\n    body();\r\n}\r\n")
+    (project / "src/a.rs").write_bytes(
+        b"// one\r\nfn target() {\r\n    body();\r\n}\r\n"
+    )
 
     async def roots(_context: object) -> ListRootsResult:
         return ListRootsResult(roots=[Root(uri=project.as_uri())])
@@ -25,7 +27,9 @@ async def main(binary: str, mode: str) -> None:
     server = StdioServerParameters(command=binary, args=["mcp"], env=dict(os.environ))
     async with Client(server, mode=mode, list_roots_callback=roots) as client:
 
-        async def call(tool: str, arguments: dict[str, str], expected: str) -> tuple[str, ...]:
+        async def call(
+            tool: str, arguments: dict[str, str], expected: str
+        ) -> tuple[str, ...]:
             result = await client.call_tool(tool, arguments)
             text = result.content[0].text
             found = re.match(expected, text)
@@ -35,7 +39,9 @@ async def main(binary: str, mode: str) -> None:
         tools = await client.list_tools()
         assert {"read", "find", "edit", "copy"} <= {tool.name for tool in tools.tools}
         path, rev, region = await call(
-            "find", {"uri": ".", "pattern": "target"}, r"(src/a\.rs) @(\w{8})\n(2,4,2,10)\t"
+            "find",
+            {"uri": ".", "pattern": "target"},
+            r"(src/a\.rs) @(\w{8})\n(2,4,2,10)\t",
         )
         (rev,) = await call(
             "edit",
