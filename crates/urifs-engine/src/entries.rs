@@ -53,15 +53,14 @@ impl Session {
             .collect()
     }
 
-    /// A folder's children, as the handler gave them.
-    pub(crate) fn children(
-        &self,
-        folder: &Target,
-        ignore_rules: bool,
-        versions: bool,
-    ) -> Result<Vec<Child>> {
-        let call = Find { path: folder.real.path.clone(), ignore_rules, versions };
-        folder.scheme.handler.find(&self.bind(&folder.scheme, &folder.real.authority)?, call)
+    /// All of a folder's children, as the handler gave them.
+    pub(crate) fn children(&self, folder: &Target) -> Result<Vec<Child>> {
+        self.listing(folder, Find { path: folder.real.path.clone(), ..Find::default() })
+    }
+
+    /// The handler's answer to `call`, which is about a path in `within`'s authority.
+    pub(crate) fn listing(&self, within: &Target, call: Find) -> Result<Vec<Child>> {
+        within.scheme.handler.find(&self.bind(&within.scheme, &within.real.authority)?, call)
     }
 
     /// Whether the caller may read a real path in `folder`'s scheme, given that it may read its parent.
@@ -93,7 +92,7 @@ impl Session {
             }
             missing = folder.shown.path;
         };
-        let children = self.children(&folder, false, false).ok()?.into_iter();
+        let children = self.children(&folder).ok()?.into_iter();
         let visible =
             children.filter(|child| self.admits(&folder, &folder.real.path.join(&child.name)));
         let names = visible

@@ -1,6 +1,6 @@
 //! Goes through a tree in path order, a folder at a time, entering only what its user asks for.
 
-use urifs_scheme::{Child, EntryPath, Result};
+use urifs_scheme::{Child, EntryPath, Find, Result};
 
 use crate::{
     Session,
@@ -15,14 +15,14 @@ const DEEPEST: usize = 2048;
 pub(crate) struct Walk<'a, S> {
     session: &'a Session,
     top: &'a Target,
-    ignore_rules: bool,
-    versions: bool,
+    /// The call for each folder, but for its path.
+    call: Find,
     open: Vec<(EntryPath, std::vec::IntoIter<Child>, S)>,
 }
 
 impl<'a, S> Walk<'a, S> {
-    pub fn new(session: &'a Session, top: &'a Target, ignore_rules: bool, versions: bool) -> Self {
-        Self { session, top, ignore_rules, versions, open: Vec::new() }
+    pub fn new(session: &'a Session, top: &'a Target, call: Find) -> Self {
+        Self { session, top, call, open: Vec::new() }
     }
 
     /// Makes the children of `folder`, or of the top, the next to come. `state` sees them first, sorted.
@@ -42,11 +42,9 @@ impl<'a, S> Walk<'a, S> {
         }
         let mut children = match folder.and_then(|(_, child)| child.below) {
             Some(below) => below()?,
-            None => self.session.children(
-                &self.top.descendant(&path),
-                self.ignore_rules,
-                self.versions,
-            )?,
+            None => {
+                self.session.listing(self.top, Find { path: path.clone(), ..self.call.clone() })?
+            }
         };
         children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         if !children.iter().all(|child| EntryPath::is_name(&child.name))

@@ -15,7 +15,7 @@ pub struct Prepare {
 }
 
 /// Asks for the children of a folder.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Find {
     /// The folder.
     pub path: EntryPath,
@@ -23,6 +23,8 @@ pub struct Find {
     pub ignore_rules: bool,
     /// Whether the engine needs each child's version, key and attributes. A search does not.
     pub versions: bool,
+    /// A hint: an entry whose name does not end in this may be left out. A folder or a link may not.
+    pub suffix: String,
 }
 
 /// Asks for changes that land together or not at all.

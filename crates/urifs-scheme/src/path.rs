@@ -131,6 +131,12 @@ impl EntryPath {
     }
 }
 
+impl Default for EntryPath {
+    fn default() -> Self {
+        Self::top()
+    }
+}
+
 impl From<&Path> for EntryPath {
     fn from(path: &Path) -> Self {
         Self::new(path.as_os_str().as_bytes())

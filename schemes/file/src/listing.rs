@@ -21,7 +21,7 @@ pub fn start(context: &dyn Context, call: Find) -> Result<Vec<Child>> {
     let missing = || failure("list", &call.path)(std::io::ErrorKind::NotFound);
     let spot = Spot::find(context, &call.path, Access::Read)?.ok_or_else(missing)?;
     let rules = call.ignore_rules.then(|| Rules::above(context, &call.path));
-    list(&spot.folder, spot.name(), call.path.clone(), rules, call.versions)
+    list(&spot.folder, spot.name(), call.path.clone(), rules, &Arc::new(call.clone()))
 }
 
 fn list(
@@ -29,7 +29,7 @@ fn list(
     name: &[u8],
     path: EntryPath,
     rules: Option<Rules>,
-    versions: bool,
+    call: &Arc<Find>,
 ) -> Result<Vec<Child>> {
     let handle = open_folder(parent, name).map_err(failure("list", &path))?;
     let names = names(&handle).map_err(failure("list", &path))?;
@@ -37,8 +37,11 @@ fn list(
     let rules = rules.map(|rules| rules.enter(&path, has));
     let folder = Arc::new(Folder { handle, path });
 
-    let mut children = Vec::with_capacity(names.len());
+    let (mut children, versions) = (Vec::new(), call.versions);
     for (name, file_type) in names {
+        if file_type == FileType::RegularFile && !name.ends_with(call.suffix.as_bytes()) {
+            continue;
+        }
         let path = folder.path.join(&name);
         let entry = match file_type {
             FileType::RegularFile if !versions => Some(Entry::default()),
@@ -51,9 +54,9 @@ fn list(
         child.ignored = rules.as_ref().is_some_and(|rules| rules.ignore(&path, is_folder));
         let folder = folder.clone();
         if is_folder {
-            let rules = rules.clone();
+            let (rules, call) = (rules.clone(), call.clone());
             child.below = Some(Box::new(move || {
-                list(&folder.handle, path.name(), path.clone(), rules, versions)
+                list(&folder.handle, path.name(), path.clone(), rules, &call)
             }));
         } else if child.entry.kind == Kind::Entry {
             // With versions the engine may keep a whole tree's entries, and so must not keep every

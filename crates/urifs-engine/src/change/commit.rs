@@ -104,7 +104,7 @@ impl Batch {
             let folder = self.at(&path);
             if let Some(Entry { kind: Kind::Folder, version: expected, .. }) =
                 session.prepare(&folder)?
-                && session.children(&folder, false, false)?.is_empty()
+                && session.children(&folder)?.is_empty()
             {
                 self.apply(
                     session,

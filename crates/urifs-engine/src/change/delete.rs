@@ -21,7 +21,7 @@ impl Session {
             };
             if entry.kind == Kind::Folder
                 && !request.recursive
-                && !self.children(&target, false, false)?.is_empty()
+                && !self.children(&target)?.is_empty()
             {
                 return Err(not_empty());
             }

@@ -2,7 +2,7 @@
 //! rule applies, and no link is followed.
 
 use urifs_api::Action;
-use urifs_scheme::{Access, Cause, Change, Entry, EntryPath, Kind, Result};
+use urifs_scheme::{Access, Cause, Change, Entry, EntryPath, Find, Kind, Result};
 
 use super::plan::{Plan, Revision};
 use crate::{Session, target::Target, walk::Walk};
@@ -13,7 +13,8 @@ pub(super) type Tree = Vec<(EntryPath, Entry)>;
 impl Session {
     /// Fails if the caller may not read all of it.
     pub(super) fn tree(&self, top: &Target, entry: &Entry) -> Result<Tree> {
-        let (mut tree, mut walk) = (Tree::new(), Walk::new(self, top, false, true));
+        let (mut tree, mut walk) =
+            (Tree::new(), Walk::new(self, top, Find { versions: true, ..Find::default() }));
         if entry.kind == Kind::Folder {
             walk.enter(None, |_| ())?;
         }

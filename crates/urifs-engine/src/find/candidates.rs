@@ -1,7 +1,7 @@
 //! The entries that a FIND over a folder covers, in path order, and the count of what it leaves out.
 
 use urifs_api::{Failure, Skipped};
-use urifs_scheme::{Cause, Entry, EntryPath, Kind, Problem, Result};
+use urifs_scheme::{Cause, Entry, EntryPath, Find, Kind, Problem, Result};
 
 use super::glob::{Exclusions, PathGlob, Positions};
 use crate::{Session, target::Target, walk::Walk};
@@ -61,7 +61,11 @@ impl<'a> Candidates<'a> {
         ignore_rules: bool,
         searching: bool,
     ) -> Result<Self> {
-        let mut walk = Walk::new(session, base, ignore_rules, false);
+        let mut walk = Walk::new(
+            session,
+            base,
+            Find { ignore_rules, suffix: glob.suffix.clone(), ..Find::default() },
+        );
         walk.enter(None, |children| glob.inside(&glob.start(), children))?;
         Ok(Self { session, base, glob, exclusions, searching, walk, tally: Tally::default() })
     }

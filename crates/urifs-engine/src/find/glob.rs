@@ -24,6 +24,8 @@ pub(super) struct PathGlob {
     steps: Vec<Step>,
     pub takes_entries: bool,
     pub takes_folders: bool,
+    /// What the name of every entry that it takes ends in.
+    pub suffix: String,
 }
 
 /// The steps that a folder's children are held against, and whether only the literal name counts.
@@ -31,7 +33,12 @@ pub(super) type Positions = Vec<(usize, bool)>;
 
 impl PathGlob {
     pub fn children() -> Self {
-        Self { steps: vec![Step::AnyName, Step::Accept], takes_entries: true, takes_folders: true }
+        Self {
+            steps: vec![Step::AnyName, Step::Accept],
+            takes_entries: true,
+            takes_folders: true,
+            suffix: String::new(),
+        }
     }
 
     pub fn all_entries() -> Self {
@@ -39,6 +46,7 @@ impl PathGlob {
             steps: vec![Step::AnyDepth, Step::AnyName, Step::Accept],
             takes_entries: true,
             takes_folders: false,
+            suffix: String::new(),
         }
     }
 
@@ -63,6 +71,10 @@ impl PathGlob {
                 .because("After a glob, a path cannot have `..` or a name that is not UTF-8.")
         })?;
 
+        let last = rest.last().filter(|last| **last != ".");
+        let suffix = last
+            .and_then(|last| last.rsplit(['*', '?', ']', '}', '\\']).next())
+            .unwrap_or_default();
         let mut steps = Vec::new();
         for alternative in
             alternatives(&rest.join("/")).map_err(|error| bad_pattern("path's glob", error))?
@@ -90,6 +102,7 @@ impl PathGlob {
                 steps,
                 takes_entries: !spelling.ends_in_slash,
                 takes_folders: spelling.ends_in_slash,
+                suffix: suffix.into(),
             }),
         ))
     }

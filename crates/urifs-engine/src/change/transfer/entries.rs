@@ -173,9 +173,9 @@ impl Transfer<'_> {
             }
         }
         if !is_new && !self.request.overwrite {
-            let mut counts = old_folders.iter().map(|folder| {
-                session.children(folder, false, false).map(|children| children.len())
-            });
+            let mut counts = old_folders
+                .iter()
+                .map(|folder| session.children(folder).map(|children| children.len()));
             if changes
                 || counts.try_fold(0, |sum, count| count.map(|count| sum + count))? != tree.len()
             {
