@@ -106,6 +106,15 @@ pub enum Change {
 }
 
 impl Change {
+    /// Where it leaves its result: a rename's new path, else [`Self::path`]. The receipt's version
+    /// is of what is there.
+    pub fn destination(&self) -> &EntryPath {
+        match self {
+            Self::Rename { to, .. } => to,
+            _ => self.path(),
+        }
+    }
+
     /// The path that the change is about.
     pub fn path(&self) -> &EntryPath {
         match self {

@@ -183,10 +183,7 @@ pub unsafe fn serve(call: *mut RawCall, handler: impl FnOnce() -> &'static dyn H
     let dealings = Dealings { line: line.clone(), lends: true };
     let outcome = catch_unwind(AssertUnwindSafe(|| dealings.dispatch(handler(), method, &request)))
         .unwrap_or_else(|panic| {
-            let text = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
+            let text = crate::panic_message(&*panic);
             Err(Cause::Failed.because(format!(
                 "The scheme's handler panicked ({}); report this to its author.",
                 text.unwrap_or("no message")

@@ -55,4 +55,4 @@ pub use entry::{Attributes, Channel, Child, Entry, Kind, Version};
 pub use handler::{EditBatch, Find, Handler, Prepare, Scheme};
 pub use manifest::{API, Authority, Category, Manifest, Tier, summary};
 pub use path::EntryPath;
-pub use problem::{Cause, Problem, Result};
+pub use problem::{Cause, Problem, Result, panic_message};

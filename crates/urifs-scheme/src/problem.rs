@@ -166,3 +166,9 @@ impl From<Problem> for io::Error {
         Self::other(problem)
     }
 }
+
+/// What a caught panic said, if that was text.
+#[doc(hidden)]
+pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> Option<&str> {
+    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied())
+}

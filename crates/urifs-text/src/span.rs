@@ -12,14 +12,6 @@ pub struct Extent {
     pub terminated: bool,
 }
 
-impl Extent {
-    /// The size of a text that ends at `end`.
-    pub fn ending_at(end: Position) -> Self {
-        let terminated = end.column == 1;
-        Self { lines: end.line - u64::from(terminated), terminated }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Purpose {
     Read,

@@ -108,10 +108,7 @@ impl Service {
             job.view.as_ref().unwrap_or(&View::Json).show(&session, request, Output::new(send))
         };
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-            let message = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
+            let message = urifs_scheme::panic_message(&*panic);
             Err(Cause::Failed.because(format!(
                 "urifs has a bug ({}); please report this request.",
                 message.unwrap_or("a panic")

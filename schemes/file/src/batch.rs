@@ -68,12 +68,11 @@ pub fn apply(context: &dyn Context, call: &EditBatch) -> Result<Applied> {
     }
     batch.finish()?;
     for change in &call.changes {
-        let path = match change {
-            urifs_scheme::Change::Rename { to, .. } => to,
-            _ => change.path(),
-        };
         // The batch has landed, so a path that has gone again is no failure of it.
-        let left = Spot::writable(context, path).and_then(|spot| spot.describe()).ok().flatten();
+        let left = Spot::writable(context, change.destination())
+            .and_then(|spot| spot.describe())
+            .ok()
+            .flatten();
         batch.applied.versions.push(left.map(|entry| entry.version).unwrap_or_default());
     }
     Ok(batch.applied)

@@ -1,9 +1,12 @@
 //! Holds a receipt from outside this process against what the scheme then has. A MOVE must not
 //! remove its source on the word of a destination that stored nothing.
 
-use std::{collections::BTreeMap, io::Write};
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::Write,
+};
 
-use urifs_scheme::{Applied, Change, Channel, Entry, EntryPath, Kind, Result};
+use urifs_scheme::{Applied, Change, Channel, Entry, Kind, Result};
 
 use super::plan::Batch;
 use crate::{Session, entries::dishonest, target::Target};
@@ -44,16 +47,11 @@ impl<'a> Audit<'a> {
     /// Also corrects the receipt's versions to those that were found.
     pub fn after(&self, session: &Session, applied: &mut Applied) -> Result<()> {
         let Self { batch, changes, renamed } = self;
-        let left_at = |change: &Change| -> EntryPath {
-            if let Change::Rename { to, .. } = change { to } else { change.path() }.clone()
-        };
-        applied.folders.retain(|folder| {
-            changes
-                .iter()
-                .any(|change| left_at(change).below(folder).is_some_and(|rest| !rest.is_empty()))
-        });
+        let above: HashSet<_> =
+            changes.iter().flat_map(|change| change.destination().ancestors()).collect();
+        applied.folders.retain(|folder| above.contains(folder));
         for (index, change) in changes.iter().enumerate() {
-            let target = batch.at(&left_at(change));
+            let target = batch.at(change.destination());
             let found = session.prepare(&target)?;
             let is_so = match (change, &found) {
                 (Change::Remove { path, .. }, Some(_)) => changes[index..]

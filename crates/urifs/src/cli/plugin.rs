@@ -6,7 +6,7 @@ mod check;
 mod scaffold;
 
 use serde_json::{Value, json};
-use urifs_plugin::{Library, Plugin};
+use urifs_plugin::{Library, Plugin, Shelf};
 use urifs_scheme::{Manifest, Problem, Result};
 
 use super::{arguments::PluginCommand, print};
@@ -63,14 +63,11 @@ pub fn run(command: PluginCommand, json: bool) -> Result<Ending> {
             check::run(&Library::open(&build::library_of(&library)?)?, json)
         }
         PluginCommand::Install { library, yes } => {
-            let (library, built_in) =
-                (Library::open(&build::library_of(&library)?)?, schemes::built_in()?);
-            let built_in: Vec<_> = built_in.all().iter().map(|scheme| &*scheme.manifest).collect();
+            let library = Library::open(&build::library_of(&library)?)?;
             if !json {
                 report(json, Value::Null, &describe(&library.manifest))?;
             }
-            let deed =
-                if shelf()?.install(&library, &built_in, yes)? { "upgraded" } else { "installed" };
+            let deed = if install(&shelf()?, &library, yes)? { "upgraded" } else { "installed" };
             let name = &library.manifest.name;
             report(
                 json,
@@ -89,6 +86,13 @@ pub fn run(command: PluginCommand, json: bool) -> Result<Ending> {
         }
         PluginCommand::List => list(json),
     }
+}
+
+/// Installs a library beside the built-in schemes, and says whether it was an upgrade.
+fn install(shelf: &Shelf, library: &Library, may_widen: bool) -> Result<bool> {
+    let built_in = schemes::built_in()?;
+    let manifests: Vec<_> = built_in.all().iter().map(|scheme| &*scheme.manifest).collect();
+    shelf.install(library, &manifests, may_widen)
 }
 
 /// What the user consents to.

@@ -10,7 +10,6 @@ use urifs_scheme::{Category, Manifest, Problem, Result, Tier};
 use crate::{
     caller,
     home::{self, Home},
-    schemes,
     service::{Job, Service},
     view,
     wire::Ending,
@@ -27,12 +26,7 @@ pub fn run(library: &Library, json: bool) -> Result<Ending> {
     // The user's settings apply, and nothing else of theirs.
     let home =
         Home { whole: None, config: own.config, state: top.join("state"), run: top.join("run") };
-    let built_in = schemes::built_in()?;
-    home.shelf().install(
-        library,
-        &built_in.all().iter().map(|scheme| &*scheme.manifest).collect::<Vec<_>>(),
-        true,
-    )?;
+    super::install(&home.shelf(), library, true)?;
     let (service, owner) =
         (Service::new(home.clone())?, caller::this_process(&home, &[] as &[&str])?);
     let mut call = |caller: &Value, op: &str, request: Value| {
