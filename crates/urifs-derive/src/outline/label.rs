@@ -34,7 +34,7 @@ pub fn label(
     let line =
         one_line(&format!("{keyword} {}", signature.replace("\\\n", " ").replace("\\\r", " ")));
     let line = line.replace("( ", "(").replace(", )", ")").replace(" )", ")");
-    let line = line.trim_end_matches([' ', ';', ':', '=']);
+    let line = line.trim_end_matches([' ', ';', ':', ',', '=']);
     let name = name(definition).map_or("", |name| source(text, name));
     let name = clip(&one_line(&name[..name.floor_char_boundary(READ)]), WIDTH / 2);
     let shown = clip(line, WIDTH);
@@ -94,7 +94,8 @@ fn has_word(line: &str, word: &str) -> bool {
     let whole = |at: usize| {
         // The start of a long name is enough to tell it by.
         let long = word.chars().count() >= WIDTH / 2 - 1;
-        !line[..at].ends_with(in_word) && (long || !line[at + word.len()..].starts_with(in_word))
+        let runs_on = word.starts_with(in_word) && line[..at].ends_with(in_word);
+        !runs_on && (long || !line[at + word.len()..].starts_with(in_word))
     };
     word.is_empty() || line.match_indices(word).any(|(at, _)| whole(at))
 }
