@@ -22,4 +22,4 @@ pub use request::{
     DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, Op, ReadRequest, Request, Spelled,
     TransferRequest,
 };
-pub use rows::{Line, Listed, ListedKind, Match, Matches, clip};
+pub use rows::{Line, Listed, ListedKind, Match, Matches, Selected, Selection, clip};

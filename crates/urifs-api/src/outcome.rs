@@ -8,14 +8,18 @@ use serde_json::{Map, Value};
 use urifs_scheme::{Problem, Result};
 use urifs_text::{Anchor, Breaks, Rev, Scope};
 
-use crate::{Address, Listed, Match, Matches, Page};
+use crate::{Address, Listed, Match, Matches, Page, Selected, Selection};
 
 /// Takes a result's content or rows. An error from it ends the operation.
 pub trait Sink {
     /// Whether an unscoped READ should give the bytes as they are stored, and nothing else.
     fn wants_exact_bytes(&self) -> bool;
-    /// Whether revisions are shown. If not, they are neither computed nor remembered.
+    /// Whether revisions and locators are shown. If not, they are neither computed nor remembered.
     fn wants_revs(&self) -> bool;
+    /// Whether a model's READ of an image should give the whole image.
+    fn wants_images(&self) -> bool {
+        false
+    }
 
     /// Comes once, before a READ's text or bytes.
     fn begin(&mut self, heading: &Heading) -> Result<()>;
@@ -26,6 +30,8 @@ pub trait Sink {
     fn listed(&mut self, row: &Listed) -> Result<()>;
     /// `rows` are some of `matches.rows`.
     fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()>;
+    /// `rows` are some of `selection.rows`.
+    fn selected(&mut self, selection: &Selection, rows: &[Selected]) -> Result<()>;
 }
 
 #[derive(Debug, Serialize)]
@@ -81,6 +87,9 @@ pub struct Reading {
     pub bytes: Option<Stretch>,
     #[serde(serialize_with = "spelled")]
     pub next: Option<Anchor>,
+    /// The bytes were a whole image of the heading's mimetype.
+    #[serde(skip)]
+    pub is_image: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -157,7 +166,7 @@ pub struct ReceiptEntry {
     /// The source's channels that a copy does not have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dropped_channels: Vec<String>,
-    /// Says so if the entry will no longer be read as it was written.
+    /// Says so if the entry no longer parses, or will no longer be read as it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
     /// The first of the changed lines.

@@ -23,6 +23,9 @@ pub struct Resume {
     pub path: EntryPath,
     /// Where the row's match ended, and in which revision. `None` if a row is a whole entry.
     pub place: Option<(Position, Option<Rev>)>,
+    /// A query has its own order. There `place` is where the next row starts, and this is how many
+    /// of the entry's rows came before it.
+    pub passed: Option<u64>,
 }
 
 impl fmt::Display for Resume {
@@ -31,6 +34,7 @@ impl fmt::Display for Resume {
         if let Some((at, rev)) = self.place {
             Anchor { scope: Scope::Region(Region::point(at)), rev }.fmt(f)?;
         }
+        self.passed.iter().try_for_each(|passed| write!(f, "+{passed}"))?;
         write!(f, ":{}", self.path)
     }
 }
@@ -50,13 +54,23 @@ impl Resume {
         else {
             return None;
         };
+        let (place, passed) = match place.split_once('+') {
+            Some((place, passed)) => (place, Some(passed.parse().ok()?)),
+            None => (place, None),
+        };
         let place = match place.parse() {
             Ok(Anchor { scope: Scope::Region(region), rev }) => Some((region.start, rev)),
             _ if place.is_empty() => None,
             _ => return None,
         };
         let size = size.parse().ok().filter(|size| *size > 0)?;
-        Some(Self { size, target: target.parse().ok()?, path: path.to_owned().into(), place })
+        Some(Self {
+            size,
+            target: target.parse().ok()?,
+            path: path.to_owned().into(),
+            place,
+            passed,
+        })
     }
 }
 

@@ -90,6 +90,8 @@ pub enum Dialect {
     Regex,
     Literal,
     Glob,
+    Jsonpath,
+    Xpath,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

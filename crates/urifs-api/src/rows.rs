@@ -109,6 +109,32 @@ impl Matches {
     }
 }
 
+/// A node that a query selected, or a value that it computed. Its ranges are of [`Selection::text`].
+#[derive(Clone, Debug, Default)]
+pub struct Selected {
+    /// A node's place and locator.
+    pub node: Option<(Region, Range<usize>)>,
+    pub text: Range<usize>,
+    pub before: Vec<Line>,
+    pub after: Vec<Line>,
+}
+
+/// Consecutive rows of a query on one entry.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub uri: Address,
+    pub rev: Option<Rev>,
+    pub rows: Vec<Selected>,
+    pub text: String,
+    pub has_context: bool,
+}
+
+impl Selection {
+    pub fn part(&self, range: &Range<usize>) -> &str {
+        &self.text[range.clone()]
+    }
+}
+
 /// At most `width` bytes of `line` from a little before `focus`, with `…` where some are left out.
 pub fn clip(line: &str, focus: usize, width: usize) -> Cow<'_, str> {
     if line.len() <= width {

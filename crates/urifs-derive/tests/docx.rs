@@ -51,7 +51,8 @@ fn check(body: &str, related: &[(&str, &str)], text: &str) {
 
 #[test]
 fn tabs_and_breaks_are_text_and_tab_stops_are_not() {
-    let body = "<x:p><pPr><tabs><tab/></tabs></pPr><r><x:t>a &amp; &#233;</x:t><tab/><t>b</t><br/><t>c</t></r></x:p><p/>";
+    let body = "<x:p><pPr><tabs><tab/></tabs></pPr><r><x:t>a &amp; \
+         &#233;</x:t><tab/><t>b</t><br/><t>c</t></r></x:p><p/>";
     check(&(body.to_owned() + &paragraph("", "d")), &[], "a & é\tb\nc\n\nd");
 }
 
@@ -87,7 +88,8 @@ fn list_items_are_counted_and_indented() {
 fn tables_keep_their_columns() {
     let [a, b, c, d] = ["a|", "b", "c", "d"].map(|text| paragraph("", text));
     let body = format!(
-        "<tbl><tr><tc><tcPr><gridSpan x:val='2'/></tcPr>{a}</tc></tr><tr><tc>{b}{c}</tc><tc>{d}</tc></tr></tbl>"
+        "<tbl><tr><tc><tcPr><gridSpan \
+         x:val='2'/></tcPr>{a}</tc></tr><tr><tc>{b}{c}</tc><tc>{d}</tc></tr></tbl>"
     );
     check(&body, &[], "| a\\| |  |\n| --- | --- |\n| b<br>c | d |");
 }

@@ -125,18 +125,26 @@ pub(crate) fn validate(manifest: &Manifest, entry: &Entry) -> Result<()> {
     }
 }
 
+/// The mimetype that a path's extension suggests.
+pub(crate) fn guess(path: &EntryPath) -> Option<&'static str> {
+    // `mime_guess` lacks these, or takes them for video.
+    match &*path.as_path().extension()?.to_str()?.to_ascii_lowercase() {
+        "ts" | "mts" | "cts" | "tsx" => Some("text/typescript"),
+        "jsonc" | "ipynb" | "har" => Some("application/json"),
+        "jsonl" | "ndjson" => Some("application/jsonl"),
+        "mdx" => Some("text/mdx"),
+        "rst" => Some("text/x-rst"),
+        extension => mime_guess::from_ext(extension).first_raw(),
+    }
+}
+
 /// A channel's mimetype: the handler's, else the extension's, else the manifest's.
 pub(crate) fn mimetype(
     manifest: &Manifest,
     path: &EntryPath,
     channel: &Channel,
 ) -> Cow<'static, str> {
-    let guessed = || match path.as_path().extension()?.to_str()? {
-        // `mime_guess` takes these for video.
-        "ts" | "mts" | "cts" | "tsx" => Some("text/typescript"),
-        extension => mime_guess::from_ext(extension).first_raw(),
-    };
-    match (&channel.mimetype, guessed().filter(|_| channel.name == manifest.default_channel)) {
+    match (&channel.mimetype, guess(path).filter(|_| channel.name == manifest.default_channel)) {
         (Some(given), _) => given.clone().into(),
         (None, Some(guessed)) => guessed.into(),
         (None, None) => manifest.channels.get(&*channel.name).cloned().unwrap_or_default().into(),

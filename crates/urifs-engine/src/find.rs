@@ -5,24 +5,29 @@ mod candidates;
 mod glob;
 mod pager;
 mod parallel;
+mod pattern;
+mod query;
 mod rows;
 mod scan;
+mod search;
 
-use urifs_api::{Dialect, FindRequest, Found, Listed, ListedKind, Outcome, Page, Sink, Spelled};
-use urifs_match::{Options, Pattern};
+use urifs_api::{FindRequest, Found, Listed, ListedKind, Outcome, Page, Sink, Spelled};
+
 use urifs_policy::Follow;
-use urifs_scheme::{Cause, Entry, Kind, Problem, Result};
+use urifs_scheme::{Cause, Entry, EntryPath, Kind, Result};
 use urifs_text::{Anchor, Scope};
 
 use self::{
     candidates::{Candidates, Tally},
     glob::{Exclusions, PathGlob},
     pager::{Pager, Wanted},
-    scan::{Finding, Scanner},
+    pattern::Compiled,
+    query::Querier,
+    scan::Scanner,
+    search::{Finding, Search, Searcher},
 };
 use crate::{Session, entries, target::Target, uri::Spelling};
 
-const LONGEST_PATTERN: usize = 1 << 20;
 const MOST_CONTEXT: u32 = 10_000;
 /// With this much, one row of the widest lines still fits a model's budget.
 const MOST_MODEL_CONTEXT: u32 = 40;
@@ -31,20 +36,11 @@ const MOST_MODEL_CONTEXT: u32 = 40;
 struct Finder<'a> {
     session: &'a Session,
     request: &'a FindRequest,
-    pattern: Option<Pattern>,
+    pattern: Option<&'a Compiled>,
     exclusions: Exclusions,
     wanted: &'a Wanted,
     pager: Pager<'a>,
     tally: Tally,
-}
-
-pub(crate) fn bad_pattern(what: &str, error: impl std::fmt::Display) -> Problem {
-    let error = error.to_string();
-    // The parser quotes the pattern before it says what is wrong.
-    let error =
-        if error.len() > 600 { error.lines().next_back().unwrap_or_default() } else { &error };
-    Cause::BadPattern
-        .because(format!("The {what} is not valid: {}", urifs_api::clip(error, 0, 600)))
 }
 
 impl Session {
@@ -56,14 +52,15 @@ impl Session {
             )));
         }
         let wanted = Wanted::new(self, request, sink.wants_revs());
+        let pattern = request
+            .pattern
+            .as_deref()
+            .map(|pattern| pattern::compile(pattern, request))
+            .transpose()?;
         let mut finder = Finder {
             session: self,
             request,
-            pattern: request
-                .pattern
-                .as_deref()
-                .map(|pattern| compile(pattern, request))
-                .transpose()?,
+            pattern: pattern.as_ref(),
             exclusions: Exclusions::new(&request.exclude)?,
             wanted: &wanted,
             pager: Pager::new(self, &wanted, sink),
@@ -74,7 +71,7 @@ impl Session {
                 // As with grep, one of several targets that cannot be read does not stop the others.
                 Err(problem)
                     if !request.also.is_empty()
-                        && matches!(problem.cause.status(), 403 | 404 | 415) =>
+                        && matches!(problem.cause.status(), 403 | 404 | 415 | 422) =>
                 {
                     finder.tally.fail(uri.clone(), &problem);
                 }
@@ -115,25 +112,6 @@ impl Session {
     }
 }
 
-fn compile(pattern: &str, request: &FindRequest) -> Result<Pattern> {
-    if pattern.len() > LONGEST_PATTERN {
-        return Err(Cause::TooLarge.because("A pattern is at most 1 MiB; search for a part of it."));
-    }
-    let dialect = match request.dialect {
-        Dialect::Regex => urifs_match::Dialect::Regex,
-        Dialect::Literal => urifs_match::Dialect::Literal,
-        Dialect::Glob => urifs_match::Dialect::Glob,
-    };
-    let options = Options { dialect, ignore_case: request.ignore_case, word: request.word };
-    Pattern::new(pattern, options).map_err(|error| {
-        let mut problem = bad_pattern("pattern", error);
-        let advise = request.dialect != Dialect::Literal && !pattern.is_empty();
-        problem.detail +=
-            if advise { "\nThe dialect `literal` takes a pattern as plain text." } else { "." };
-        problem
-    })
-}
-
 impl Finder<'_> {
     fn spelling(&mut self, spelling: &Spelling) -> Result<()> {
         if !spelling.names_authorities {
@@ -142,7 +120,7 @@ impl Finder<'_> {
         }
         for row in self.session.authorities(spelling)? {
             if self.pattern.is_none() {
-                self.pager.listed(urifs_scheme::EntryPath::top(), || row)?;
+                self.pager.listed(EntryPath::top(), || row)?;
             } else if row.available != Some(false) {
                 self.target(
                     &self.session.resolve_address(&spelling.scheme, row.uri, Follow::All)?,
@@ -155,18 +133,56 @@ impl Finder<'_> {
     }
 
     fn target(&mut self, base: &Target, glob: Option<PathGlob>) -> Result<()> {
-        let Self { session, wanted, pager, tally, .. } = self;
-        let entry = session.require(base)?;
+        let entry = self.session.require(base)?;
         if glob.is_some() {
-            session.require_folder(base, &entry)?;
+            self.session.require_folder(base, &entry)?;
         }
-        let scanner = self
-            .pattern
-            .clone()
-            .map(|pattern| Scanner::new(session, base, pager.target(), pattern, wanted));
+        let search = Search {
+            session: self.session,
+            base,
+            target: self.pager.target(),
+            wanted: self.wanted,
+        };
+        match self.pattern {
+            None => self.list(base, entry, glob),
+            Some(Compiled::Lines(pattern)) => {
+                self.search(base, entry, glob, Scanner::new(search, pattern.clone()))
+            }
+            Some(Compiled::Query(query)) => {
+                let pattern = self.request.pattern.as_deref().unwrap_or_default();
+                let is_picked = glob.as_ref().is_some_and(|glob| glob.spells_ending);
+                self.search(base, entry, glob, Querier { search, query, pattern, is_picked })
+            }
+        }
+    }
+
+    fn list(&mut self, base: &Target, entry: Entry, glob: Option<PathGlob>) -> Result<()> {
+        if entry.kind != Kind::Folder {
+            return self.pager.listed(EntryPath::top(), || listed(base, entry));
+        }
+        let glob = glob.unwrap_or_else(PathGlob::children);
+        let mut candidates =
+            Candidates::new(self.session, base, &glob, &self.exclusions, !self.request.all, false)?;
+        while let Some((path, entry)) = candidates.next()? {
+            let relative = EntryPath::new(path.below(&base.real.path).unwrap_or_default());
+            self.pager.listed(relative, || listed(&base.descendant(&path), entry))?;
+        }
+        self.tally.merge(candidates.tally);
+        Ok(())
+    }
+
+    fn search(
+        &mut self,
+        base: &Target,
+        entry: Entry,
+        glob: Option<PathGlob>,
+        mut searcher: impl Searcher,
+    ) -> Result<()> {
+        let Self { session, wanted, pager, tally, .. } = self;
         let mut take = |finding| {
             match finding {
                 Finding::Rows(rows) => pager.matches(rows)?,
+                Finding::Nodes(nodes) => pager.nodes(nodes)?,
                 Finding::Passed(count) => pager.pass(count),
                 Finding::Binary => tally.skipped.binary += 1,
                 Finding::Failed(uri, problem) => tally.fail(uri, &problem),
@@ -174,35 +190,12 @@ impl Finder<'_> {
             Ok(())
         };
         if entry.kind != Kind::Folder {
-            return match scanner {
-                Some(mut scanner) => {
-                    scanner.scan(&base.real.path, session.channel(base, &entry)?, &mut take)
-                }
-                None => pager.listed(urifs_scheme::EntryPath::top(), || listed(base, entry)),
-            };
+            return searcher.named(entry, &mut take);
         }
-        let glob = glob.unwrap_or_else(|| {
-            if scanner.is_some() { PathGlob::all_entries() } else { PathGlob::children() }
-        });
-        let mut candidates = Candidates::new(
-            session,
-            base,
-            &glob,
-            &self.exclusions,
-            !self.request.all,
-            scanner.is_some(),
-        )?;
-        match scanner {
-            Some(scanner) => parallel::search(&mut candidates, &scanner, &mut take)?,
-            None => {
-                while let Some((path, entry)) = candidates.next()? {
-                    let relative = urifs_scheme::EntryPath::new(
-                        path.below(&base.real.path).unwrap_or_default(),
-                    );
-                    pager.listed(relative, || listed(&base.descendant(&path), entry))?;
-                }
-            }
-        }
+        let glob = glob.unwrap_or_else(PathGlob::all_entries);
+        let mut candidates =
+            Candidates::new(session, base, &glob, &self.exclusions, !self.request.all, true)?;
+        parallel::search(&mut candidates, &searcher, wanted, &mut take)?;
         tally.merge(candidates.tally);
         Ok(())
     }
@@ -221,6 +214,7 @@ fn listed(target: &Target, entry: Entry) -> Listed {
     row.mimetype = match (&entry.kind, entry.channel(target.channel())) {
         (Kind::Link { .. }, _) => "inode/symlink".into(),
         (_, Some(channel)) => entries::mimetype(target.manifest(), &target.shown.path, channel),
+        (_, None) if target.derived().is_some() => "text/plain".into(),
         (_, None) => "application/octet-stream".into(),
     };
     if entry.channels.len() > 1 {

@@ -2,9 +2,12 @@
 //! scheme and knows no protocol.
 
 mod anchors;
+mod bounded;
 mod change;
 mod content;
 mod context;
+mod deadline;
+mod derived;
 mod entries;
 mod find;
 mod names;
@@ -13,10 +16,12 @@ mod registry;
 mod revisions;
 mod session;
 mod settings;
+mod syntax;
 mod target;
 mod uri;
 mod walk;
 
+pub use derived::ReadPdf;
 pub use registry::{Registered, Registry};
 pub use session::{Engine, Requester, Session};
 pub use settings::settings;

@@ -36,10 +36,15 @@ impl Session {
 
     /// A local file's path with its bytes as they are, relative if it is under the caller's folder.
     pub fn bare_path<'a>(&self, address: &'a Address) -> Option<Cow<'a, [u8]>> {
+        let Some(channel) = &address.channel else { return self.bare_entry(address) };
+        let path = format!("{}#{channel}", str::from_utf8(&self.bare_entry(address)?).ok()?);
+        // A file with that whole name would be meant instead.
+        self.spell(&path).ok()?.names_channel.then(|| path.into_bytes().into())
+    }
+
+    fn bare_entry<'a>(&self, address: &'a Address) -> Option<Cow<'a, [u8]>> {
         let registry = &self.registry;
-        registry
-            .get(&address.scheme)
-            .filter(|scheme| scheme.is_local() && address.channel.is_none())?;
+        registry.get(&address.scheme).filter(|scheme| scheme.is_local())?;
         let Some(relative) = self.caller().base().and_then(|base| address.path.below(base)) else {
             return Some(address.path.as_bytes().into());
         };

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use imagesize::ImageType;
 use urifs_api::{Heading, Outcome, ReadRequest, Reading, Sink, Stretch};
 use urifs_policy::Follow;
 use urifs_scheme::{Cause, Kind, Result};
@@ -11,11 +12,15 @@ use crate::{
     Session,
     anchors::Anchors,
     content::{Body, Document, Snapshot},
+    derived::Derived,
 };
 
 /// The most that a model is shown at once.
 pub(crate) const MODEL_BYTES: usize = 32_000;
 const MODEL_LINES: usize = 2000;
+/// The largest image that a model is shown, which is 4 MiB as base64.
+const IMAGE_BYTES: usize = 3 << 20;
+const IMAGE_SIDE: usize = 8000;
 /// Room for a result's first and last line, beside the entry's name.
 pub(crate) const FRAME: usize = 200;
 /// A tail that lies within this much of a large entry's end is read without counting its lines.
@@ -42,19 +47,52 @@ impl Session {
             return Ok(Outcome::Read(Reading::default()));
         }
         let snapshot = self.snapshot_of(&target, entry, stamp)?;
-        let anchor = anchor.unwrap_or(Anchor { scope: Scope::ALL, rev: None });
-        let reading = match snapshot.read_tail(anchor, sink)? {
-            Some(reading) => reading,
-            None => match snapshot.document()? {
-                Some(document) => snapshot.read_text(&document, anchor, sink)?,
-                None => snapshot.read_bytes(anchor, sink)?,
-            },
+        let is_plain = self.caller().is_model() && !spelling.names_channel;
+        let reading = match is_plain && snapshot.is_packed_document()? {
+            true => {
+                let text = target.in_channel(Some(Derived::Text.name()));
+                self.snapshot_of(&text, snapshot.entry, stamp)?.read(anchor, sink)
+            }
+            false => snapshot.read(anchor, sink),
         };
-        Ok(Outcome::Read(reading))
+        reading.map(Outcome::Read)
     }
 }
 
 impl Snapshot<'_> {
+    fn read(&self, given: Option<Anchor>, sink: &mut dyn Sink) -> Result<Reading> {
+        let anchor = given.unwrap_or(Anchor { scope: Scope::ALL, rev: None });
+        if let Some(reading) = self.read_tail(anchor, sink)? {
+            return Ok(reading);
+        }
+        match self.document()? {
+            Some(document) => self.read_text(&document, anchor, sink),
+            None if given.is_none()
+                && sink.wants_images()
+                && let Some((mimetype, bytes)) = self.image() =>
+            {
+                sink.begin(&Heading { mimetype: mimetype.into(), ..self.heading(None) })?;
+                sink.bytes(bytes).map(|()| Reading { is_image: true, ..Reading::default() })
+            }
+            None => self.read_bytes(anchor, sink),
+        }
+    }
+
+    /// The mimetype and bytes of an image that models take. A client's whole conversation fails on
+    /// one that its model refuses, so this goes by the bytes and not by the name.
+    fn image(&self) -> Option<(&'static str, &[u8])> {
+        let Body::Held { bytes, .. } = &self.body else { return None };
+        let mimetype = match imagesize::image_type(bytes).ok()? {
+            ImageType::Gif => "image/gif",
+            ImageType::Jpeg => "image/jpeg",
+            ImageType::Png => "image/png",
+            ImageType::Webp => "image/webp",
+            _ => return None,
+        };
+        let size = imagesize::blob_size(bytes).ok()?;
+        let fits = [size.width, size.height].iter().all(|side| (1..=IMAGE_SIDE).contains(side));
+        (fits && bytes.len() <= IMAGE_BYTES).then_some((mimetype, bytes))
+    }
     fn budget(&self) -> Option<Budget> {
         let bytes = || MODEL_BYTES - FRAME - self.name().len().min(MODEL_BYTES / 2);
         self.session.caller().is_model().then(|| Budget { lines: MODEL_LINES, bytes: bytes() })
@@ -109,7 +147,7 @@ impl Snapshot<'_> {
         let end = Region { end, ..region }.last_line().min(extent.lines);
         let lines =
             Stretch { start: region.start.line as i64, end: end as i64, total: Some(extent.lines) };
-        Ok(Reading { lines: Some(lines), bytes: None, next })
+        Ok(Reading { lines: Some(lines), next, ..Reading::default() })
     }
 
     /// The bytes that an anchor selects in a binary channel.
@@ -144,7 +182,7 @@ impl Snapshot<'_> {
             Stretch { start: wanted.start as i64 + 1, end: end as i64, total: Some(self.size()) };
         let next =
             (end < wanted.end).then(|| self.next(Scope::Range(end as i64 + 1, wanted.end as i64)));
-        Ok(Reading { lines: None, bytes: Some(bytes), next })
+        Ok(Reading { bytes: Some(bytes), next, ..Reading::default() })
     }
 
     /// Reads the last lines of a large entry from its end, if they are plain UTF-8 and fit.
@@ -186,8 +224,7 @@ impl Snapshot<'_> {
         sink.text(text)?;
         Ok(Some(Reading {
             lines: Some(Stretch { start: first, end: last, total: None }),
-            bytes: None,
-            next: None,
+            ..Reading::default()
         }))
     }
 }

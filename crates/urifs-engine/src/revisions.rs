@@ -3,7 +3,6 @@
 
 use std::{
     collections::VecDeque,
-    hash::Hash,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -14,6 +13,8 @@ use hashlink::LinkedHashMap;
 use parking_lot::Mutex;
 use urifs_api::Address;
 use urifs_text::{Alignment, Extent, LineHashes, Lines, Lost, Rev, Shift, Span};
+
+use crate::bounded::Bounded;
 
 /// Eight bytes for each line of a revision.
 const HASHES_BUDGET: usize = 64 << 20;
@@ -39,42 +40,6 @@ struct Trail {
     seen: LinkedHashMap<Rev, (Stamp, Extent)>,
     edits: VecDeque<(Stamp, OwnEdit)>,
     shifts: usize,
-}
-
-/// Drops what was used longest ago to stay under a budget of bytes.
-struct Bounded<K, V> {
-    values: LinkedHashMap<K, (V, usize)>,
-    weight: usize,
-    budget: usize,
-}
-
-impl<K: Hash + Eq, V> Bounded<K, V> {
-    fn new(budget: usize) -> Mutex<Self> {
-        Mutex::new(Self { values: LinkedHashMap::new(), weight: 0, budget })
-    }
-
-    fn get(&mut self, key: &K) -> Option<&V> {
-        self.values.to_back(key).map(|(value, _)| &*value)
-    }
-
-    fn take(&mut self, key: &K) -> Option<V> {
-        let (value, weight) = self.values.remove(key)?;
-        self.weight -= weight;
-        Some(value)
-    }
-
-    fn put(&mut self, key: K, value: V, weight: usize) {
-        self.take(&key);
-        if weight <= self.budget {
-            self.values.insert(key, (value, weight));
-            self.weight += weight;
-        }
-        while self.weight > self.budget
-            && let Some((_, (_, weight))) = self.values.pop_front()
-        {
-            self.weight -= weight;
-        }
-    }
 }
 
 pub(crate) struct Revisions {

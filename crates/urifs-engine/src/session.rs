@@ -7,13 +7,18 @@ use urifs_policy::{Policy, Rules};
 use urifs_scheme::{Cause, Manifest, Progress, Result};
 use urifs_store::Store;
 
-use crate::{Registry, registry::Registered, revisions::Revisions};
+use crate::{ReadPdf, Registry, derived::Derivations, registry::Registered, revisions::Revisions};
 
 /// Whoever waits for a request's result.
 pub trait Requester: Send + Sync {
     /// Once true, reads and searches end early, and no change begins.
     fn has_gone(&self) -> bool {
         false
+    }
+
+    /// If not, a request that comes to slow work ends as cancelled, to be run again elsewhere.
+    fn can_wait(&self) -> bool {
+        true
     }
 
     fn progress(&self, _progress: Progress) {}
@@ -25,13 +30,15 @@ impl Requester for () {}
 pub struct Engine {
     pub(crate) store: Store,
     pub(crate) revisions: Revisions,
+    pub(crate) derivations: Derivations,
     /// Shared by all processes that use this store.
     pub(crate) lock_file: PathBuf,
 }
 
 impl Engine {
-    pub fn new(store: Store, lock_file: PathBuf) -> Arc<Self> {
-        Arc::new(Self { store, revisions: Revisions::default(), lock_file })
+    pub fn new(store: Store, lock_file: PathBuf, read_pdf: ReadPdf) -> Arc<Self> {
+        let derivations = Derivations::new(read_pdf);
+        Arc::new(Self { store, revisions: Revisions::default(), derivations, lock_file })
     }
 
     /// A session keeps its registry, whatever is installed or removed meanwhile.
@@ -101,6 +108,13 @@ impl Session {
 
     pub(crate) fn sees(&self, scheme: &Registered) -> bool {
         scheme.manifest.model_visible || !self.caller().is_model()
+    }
+
+    pub(crate) fn begin_slow_work(&self) -> Result<()> {
+        match self.requester.can_wait() {
+            true => self.check_cancelled(),
+            false => Err(Cause::Cancelled.because("The request needs more time.")),
+        }
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {

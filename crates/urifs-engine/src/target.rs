@@ -8,6 +8,7 @@ use urifs_scheme::{Access, Cause, Entry, EntryPath, Kind, Manifest, Result};
 
 use crate::{
     Session,
+    derived::Derived,
     registry::Registered,
     uri::{Segment, Spelling, malformed},
 };
@@ -30,6 +31,17 @@ impl Target {
 
     pub fn channel(&self) -> &str {
         self.real.channel.as_deref().unwrap_or(&self.manifest().default_channel)
+    }
+
+    pub fn derived(&self) -> Option<Derived> {
+        Derived::named(self.manifest(), self.real.channel.as_deref()?)
+    }
+
+    /// Another channel of the same entry, or with `None` its default one.
+    pub fn in_channel(&self, name: Option<&str>) -> Self {
+        let change =
+            |address: &Address| Address { channel: name.map(String::from), ..address.clone() };
+        Self { scheme: self.scheme.clone(), shown: change(&self.shown), real: change(&self.real) }
     }
 
     /// What is at a relative path below this, through no link.
@@ -133,7 +145,14 @@ impl Session {
     /// Judges an access by the manifest and by the caller's policy.
     pub(crate) fn check(&self, target: &Target, access: Access) -> Result<()> {
         let Manifest { name, writable_by, .. } = target.manifest();
-        if access == Access::Write && writable_by.is_empty() {
+        if access == Access::Write && target.derived().is_some() {
+            let (shown, source) =
+                (self.name(&target.shown), self.name(&target.in_channel(None).shown));
+            return Err(Cause::Unsupported.because(format!(
+                "{shown} is derived from {source}, and so is read-only; change that, or \
+                 COPY this elsewhere."
+            )));
+        } else if access == Access::Write && writable_by.is_empty() {
             let shown = self.name(&target.shown);
             return Err(Cause::Unsupported.because(format!(
                 "{shown} cannot be changed, as `{name}` is read-only; COPY it elsewhere."

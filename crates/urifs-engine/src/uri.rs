@@ -10,7 +10,7 @@ use urifs_api::{Address, clip, near_names};
 use urifs_policy::{Denial, Follow};
 use urifs_scheme::{Authority, Cause, EntryPath, Problem, Result};
 
-use crate::{Session, registry::Registered};
+use crate::{Session, derived::channel_names, registry::Registered};
 
 const LONGEST_URI: usize = 16 << 10;
 
@@ -32,6 +32,8 @@ pub(crate) struct Spelling {
     pub ends_in_slash: bool,
     /// It is `SCHEME://` alone.
     pub names_authorities: bool,
+    /// It has a `#channel`, even if that is the default.
+    pub names_channel: bool,
 }
 
 /// Splits `name:rest`, if `name` could be a scheme's.
@@ -138,12 +140,13 @@ impl Session {
                 .collect(),
             ends_in_slash: path.ends_with('/'),
             names_authorities: false,
+            names_channel: channel.is_some(),
         };
         let whole = spell(path, None);
         Ok(match path.rsplit_once('#') {
             Some((rest, name))
                 if !rest.is_empty()
-                    && scheme.manifest.channels.contains_key(name)
+                    && channel_names(&scheme.manifest).any(|known| known == name)
                     && !self.exists(&whole) =>
             {
                 spell(rest, Some(name))
@@ -168,15 +171,15 @@ impl Session {
     ) -> Result<Spelling> {
         let manifest = &scheme.manifest;
         let (rest, channel) = rest.split_once('#').unwrap_or((rest, ""));
-        if !channel.is_empty() && !manifest.channels.contains_key(channel) {
+        if !channel.is_empty() && !channel_names(manifest).any(|known| known == channel) {
             let (known, channel) =
-                (manifest.channel_names().collect::<Vec<_>>().join(", "), clip(channel, 0, 64));
+                (channel_names(manifest).collect::<Vec<_>>().join(", "), clip(channel, 0, 64));
             let detail = format!(
                 "`{prefix}` has no channel `{channel}`, only {known}; a `#` in a name is `%23`."
             );
             return Err(Cause::NoChannel
                 .because(detail)
-                .with("near", near_names(&channel, manifest.channel_names())));
+                .with("near", near_names(&channel, channel_names(manifest))));
         }
         let (authority, path) = match rest.strip_prefix("//") {
             Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
@@ -194,6 +197,7 @@ impl Session {
             Authority::Root if !rest.starts_with('/') => (String::new(), self.base(uri)?),
             Authority::Root => (String::new(), self.named_root(&prefix, &name()?)?),
         };
+        let names_channel = !channel.is_empty();
         let channel =
             Some(channel).filter(|name| !name.is_empty() && *name != manifest.default_channel);
         Ok(Spelling {
@@ -207,6 +211,7 @@ impl Session {
             segments: path.split('/').map(|name| decode(uri, name)).collect::<Result<_>>()?,
             ends_in_slash: path.ends_with('/'),
             names_authorities,
+            names_channel,
         })
     }
 

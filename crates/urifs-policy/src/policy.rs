@@ -23,6 +23,8 @@ pub struct Rules {
     pub own_folders: Vec<EntryPath>,
     /// A folder that the user gave over to urifs. It is closed too, except for roots granted in it.
     pub home: Option<EntryPath>,
+    /// How long parsing, querying or converting one small entry may take.
+    pub timeout: std::time::Duration,
 }
 
 pub struct Policy {

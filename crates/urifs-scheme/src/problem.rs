@@ -68,12 +68,13 @@ causes! {
     WrongKind = 415 "wrong-kind" "Wrong kind of content",
     OutOfRange = 416 "out-of-range" "Scope out of range",
     Unencodable = 422 "unencodable" "The destination cannot hold this content",
+    Unparsable = 422 "unparsable" "The content is not in its format",
     AnchorNeeded = 428 "anchor-needed" "An anchor is needed",
     Cancelled = 499 "cancelled" "The caller hung up",
     Failed = 502 "failed" "A handler or the system failed",
     BadManifest = 502 "bad-manifest" "A scheme's manifest is not valid",
-    TimedOut = 504 "timed-out" "A handler did not answer in time",
-NoSpace = 507 "no-space" "No space left",
+    TimedOut = 504 "timed-out" "The work was not done in time",
+    NoSpace = 507 "no-space" "No space left",
 }
 
 impl Cause {

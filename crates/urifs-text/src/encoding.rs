@@ -66,7 +66,8 @@ impl Encoding {
             return Ok(None);
         }
         let marked = bom.map(|(encoding, skip)| (Self(encoding), skip));
-        if let Some(found) = marked.or(declared.and_then(Self::named).map(|found| (found, 0))) {
+        let declared = || Self::declared(head, declared).map(|found| (found, 0));
+        if let Some(found) = marked.or_else(declared) {
             return Ok(Some(found));
         }
         let census = census()?;
@@ -78,9 +79,18 @@ impl Encoding {
         Ok(Some((Self(detector.guess(None, Utf8Detection::Deny)), 0)))
     }
 
-    /// The encoding that a declared charset names, if it is a known one.
-    pub fn named(charset: &str) -> Option<Self> {
-        encoding_rs::Encoding::for_label_no_replacement(charset.as_bytes()).map(Self)
+    /// The encoding that is declared for a channel, or else in the XML or HTML that starts with
+    /// `head`. There UTF-8 is too often a template's leftover to be believed, and UTF-16 cannot be
+    /// true of a declaration that reads as ASCII.
+    pub fn declared(head: &[u8], outside: Option<&str>) -> Option<Self> {
+        let named = |charset: &str| {
+            encoding_rs::Encoding::for_label_no_replacement(charset.as_bytes()).map(Self)
+        };
+        let inside = || {
+            named(crate::declaration::charset(head)?)
+                .filter(|found| *found != Self::UTF_8 && !found.is_utf16())
+        };
+        outside.and_then(named).or_else(inside)
     }
 
     /// The bytes of a whole channel that reads as `text` where this encoding is declared. Fails with

@@ -2,6 +2,7 @@
 //! anchor through changes. Nothing here does I/O.
 
 mod align;
+mod declaration;
 mod edit;
 mod encoding;
 mod error;

@@ -167,8 +167,16 @@ impl<'a> Lines<'a> {
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let marks = self.marks();
-        let (start, at) = marks[marks.partition_point(|mark| mark.0 <= offset) - 1];
+        self.position_near(None, offset)
+    }
+
+    /// The same, and quicker if a `known` offset with its position comes shortly before.
+    pub fn position_near(&self, known: Option<(usize, Position)>, offset: usize) -> Position {
+        let near = known.filter(|(start, _)| (*start..start + STRIDE).contains(&offset));
+        let (start, at) = near.unwrap_or_else(|| {
+            let marks = self.marks();
+            marks[marks.partition_point(|mark| mark.0 <= offset) - 1]
+        });
         let mut cursor = Cursor::new(self.breaks(), at);
         cursor.pass(&self.text[start..offset]);
         cursor.at

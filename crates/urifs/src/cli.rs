@@ -55,8 +55,12 @@ fn view(cli: &Cli) -> View {
 }
 
 fn run(cli: Cli, view: View) -> Result<Ending> {
-    if let Command::Daemon = cli.command {
-        return daemon::run(Home::from_environment()?).map(|()| Ending::default());
+    match cli.command {
+        Command::Daemon => {
+            return daemon::run(Home::from_environment()?).map(|()| Ending::default());
+        }
+        Command::PdfText { size } => return crate::pdf::serve(size),
+        _ => {}
     }
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

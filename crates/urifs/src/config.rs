@@ -1,6 +1,6 @@
 //! `config.toml`. It is read again whenever it has changed, so no setting needs a restart.
 
-use std::{collections::BTreeMap, fs, io, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fs, io, num::NonZero, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -15,6 +15,7 @@ use crate::home::{Home, real};
 #[serde(deny_unknown_fields, default)]
 struct Written {
     idle_seconds: u64,
+    timeout_seconds: NonZero<u64>,
     secrets: Option<Vec<String>>,
     extra_secrets: Vec<String>,
     schemes: BTreeMap<String, Settings>,
@@ -24,6 +25,7 @@ impl Default for Written {
     fn default() -> Self {
         Self {
             idle_seconds: 1800,
+            timeout_seconds: const { NonZero::new(20).unwrap() },
             secrets: None,
             extra_secrets: Vec::new(),
             schemes: BTreeMap::new(),
@@ -96,6 +98,8 @@ fn load(home: &Home) -> Result<Config> {
     }
     let secrets = Secrets::new(written.secrets.as_deref(), &written.extra_secrets)
         .map_err(|problem| invalid(&problem.detail))?;
-    let rules = Rules { secrets, schemes: written.schemes, own_folders, home: home.whole.clone() };
+    let timeout = Duration::from_secs(written.timeout_seconds.get());
+    let rules =
+        Rules { secrets, schemes: written.schemes, own_folders, home: home.whole.clone(), timeout };
     Ok(Config { idle: Duration::from_secs(written.idle_seconds), rules: Arc::new(rules) })
 }

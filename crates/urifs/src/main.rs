@@ -9,6 +9,7 @@ mod home;
 mod link;
 mod log;
 mod mcp;
+mod pdf;
 mod schemes;
 mod service;
 mod system;

@@ -154,15 +154,19 @@ impl ServerHandler for Server {
             .run_until_cancelled(run)
             .await
             .unwrap_or_else(|| Err(Cause::Cancelled.because("The call was cancelled.")));
-        let (failed, text) = match outcome {
+        let (failed, text, image) = match outcome {
             Ok(ending) => (
                 ending.exit != 0,
                 String::from_utf8(text).unwrap_or_else(|error| error.to_string()),
+                ending.image,
             ),
-            Err(problem) => (true, problem.to_string()),
+            Err(problem) => (true, problem.to_string(), None),
         };
         let result = if failed { CallToolResult::error } else { CallToolResult::success };
-        Ok(CallToolResponse::Complete(result(vec![ContentBlock::text(text)])))
+        let image = image.map(|(mimetype, data)| ContentBlock::image(data, mimetype));
+        Ok(CallToolResponse::Complete(result(
+            [ContentBlock::text(text)].into_iter().chain(image).collect(),
+        )))
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {

@@ -1,18 +1,11 @@
 //! The schemes in use: the built-in ones, and the installed libraries that are enabled and sound.
 
-use std::{
-    os::unix::process::CommandExt,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::Arc,
-};
+use std::{path::PathBuf, process::Command, sync::Arc};
 
 use parking_lot::Mutex;
 use urifs_engine::{Registered, Registry};
 use urifs_plugin::{Bridge, Plugin, Shelf, Stamp};
 use urifs_scheme::Result;
-
-use crate::wire;
 
 /// One more is one more line.
 pub fn built_in() -> Result<Registry> {
@@ -96,11 +89,6 @@ impl Schemes {
     }
 }
 
-/// This very binary where the system can name it, even after an upgrade has replaced its file.
 fn host_command() -> Command {
-    let running = Some(Path::new("/proc/self/exe")).filter(|path| path.exists());
-    let mut command =
-        Command::new(running.or(wire::THIS.0.as_deref()).unwrap_or(Path::new("urifs")));
-    command.arg0("urifs").args(["plugin", "host"]);
-    command
+    crate::system::this_program(&["plugin", "host"])
 }

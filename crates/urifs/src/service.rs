@@ -44,6 +44,15 @@ pub struct Job {
     pub view: Option<View>,
 }
 
+/// A connection's own thread, which would not notice a hang-up while it worked.
+struct InPlace;
+
+impl Requester for InPlace {
+    fn can_wait(&self) -> bool {
+        false
+    }
+}
+
 /// Ends an attempt that turns out to need a thread of its own.
 fn not_here() -> Problem {
     Cause::Cancelled.because("It needs a thread of its own.")
@@ -55,6 +64,7 @@ impl Service {
         let engine = Engine::new(
             Store::new(Sqlite::new(home.in_state(STORE))),
             home.in_state("entries.lock"),
+            crate::pdf::read,
         );
         Ok(Arc::new(Self {
             pool: Handle::current(),
@@ -70,7 +80,12 @@ impl Service {
     pub async fn answer(self: Arc<Self>, job: Job, busy: impl Send + 'static) -> Response {
         let view = job.view.clone();
         if job.op == Op::Read {
-            match self.run(&job, Arc::new(()), Session::is_plain_read, &mut |_| Err(not_here())) {
+            match self.run(
+                &job,
+                Arc::new(InPlace),
+                Session::is_plain_read,
+                &mut |_| Err(not_here()),
+            ) {
                 Err(problem) if problem.cause == Cause::Cancelled => {}
                 outcome => return whole(view.is_some(), self.or_problem(&job, outcome)),
             }

@@ -1,6 +1,6 @@
 //! What the binary needs of the operating system, with the portable way beside each Linux one.
 
-use std::{collections::BTreeMap, fs};
+use std::{collections::BTreeMap, fs, os::unix::process::CommandExt, path::Path, process::Command};
 
 use rustix::process::{self, Pid, Resource};
 use urifs_api::Caller;
@@ -75,6 +75,24 @@ pub fn has_ended(pid: i32) -> bool {
         |stat: String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('Z'));
     Pid::from_raw(pid).is_none_or(|pid| process::test_kill_process(pid).is_err())
         || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(is_zombie)
+}
+
+/// This very binary where the system can name it, even after an upgrade has replaced its file.
+pub fn this_program(arguments: &[&str]) -> Command {
+    let running = Some(Path::new("/proc/self/exe")).filter(|path| path.exists());
+    let mut command =
+        Command::new(running.or(crate::wire::THIS.0.as_deref()).unwrap_or(Path::new("urifs")));
+    command.arg0("urifs").args(arguments);
+    command
+}
+
+/// Makes this process end, and leave no core dump, rather than take more memory than this.
+pub fn limit_memory(bytes: u64) {
+    for (resource, most) in [(Resource::Data, bytes), (Resource::Core, 0)] {
+        let mut limit = process::getrlimit(resource);
+        limit.current = Some(limit.current.map_or(most, |current| current.min(most)));
+        let _ = process::setrlimit(resource, limit);
+    }
 }
 
 /// Readies a process to run the engine.

@@ -32,8 +32,8 @@ pub struct Shown {
 
 /// A sink that also shows the outcome that follows the content or the rows.
 trait Renderer: Sink {
-    /// Gives the output that has not been sent yet, and what belongs on standard error.
-    fn finish(self, outcome: &Outcome) -> (Vec<u8>, String);
+    /// Gives the output that has not been sent yet, and what else there is to show.
+    fn finish(self, outcome: &Outcome) -> (Vec<u8>, Ending);
 }
 
 impl View {
@@ -52,7 +52,7 @@ impl View {
         // For a model, no rows or some unreadable entries are an answer like any other.
         shown.map(|shown| {
             if matches!(self, Self::Model) {
-                Shown { ending: Ending::default(), ..shown }
+                Shown { ending: Ending { image: shown.ending.image, ..Ending::default() }, ..shown }
             } else {
                 shown
             }
@@ -65,27 +65,30 @@ impl View {
             Self::Text(_) => (Vec::new(), complaint(&problem.to_string())),
             Self::Model => (problem.to_string().into(), String::new()),
         };
-        Shown { status: problem.cause.status(), stdout, ending: Ending { exit: 2, stderr } }
+        Shown {
+            status: problem.cause.status(),
+            stdout,
+            ending: Ending { exit: 2, stderr, image: None },
+        }
     }
 }
 
 fn run(session: &Session, request: Request, mut renderer: impl Renderer) -> Result<Shown> {
     let is_find = matches!(request, Request::Find(_));
     let outcome = session.run(request, &mut renderer)?;
-    let (stdout, mut stderr) = renderer.finish(&outcome);
-    let mut exit = 0;
+    let (stdout, mut ending) = renderer.finish(&outcome);
     if let Outcome::Found(Found { shown, skipped, .. }) = &outcome {
         let failures = skipped.unreadable + skipped.unparsable;
-        stderr.extend(skipped.failed.iter().map(|failure| complaint(&failure.detail)));
+        ending.stderr.extend(skipped.failed.iter().map(|failure| complaint(&failure.detail)));
         if failures > skipped.failed.len() as u64 {
-            stderr += &complaint(&format!(
-                "{} more could not be read.",
+            ending.stderr += &complaint(&format!(
+                "{} more could not be read or parsed.",
                 failures - skipped.failed.len() as u64
             ));
         }
-        exit = if failures > 0 { 2 } else { u8::from(is_find && *shown == 0) };
+        ending.exit = if failures > 0 { 2 } else { u8::from(is_find && *shown == 0) };
     }
-    Ok(Shown { status: outcome.status(), stdout, ending: Ending { exit, stderr } })
+    Ok(Shown { status: outcome.status(), stdout, ending })
 }
 
 /// A name for one request, which its problem and its line in the log share.
@@ -109,6 +112,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+/// A query's text as one line, as every row is.
+fn one_line(text: &str) -> Cow<'_, str> {
+    match memchr::memchr2(b'\r', b'\n', text.as_bytes()) {
+        Some(_) => text.replace('\r', "\\r").replace('\n', "\\n").into(),
+        None => text.into(),
+    }
 }
 
 /// `2 ignored, 1 binary`, if anything was left out.

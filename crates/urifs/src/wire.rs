@@ -51,6 +51,9 @@ pub struct Client {
 pub struct Ending {
     pub exit: u8,
     pub stderr: String,
+    /// The mimetype and base64 of an image that a model is to see.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<(String, String)>,
 }
 
 /// In a body it is a tag, a 32-bit length, and that many bytes: the output itself, or JSON.

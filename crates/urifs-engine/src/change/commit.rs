@@ -13,7 +13,7 @@ use super::{
     plan::{Batch, Plan, Revision},
     whole::has_more_channels,
 };
-use crate::{Session, content::Document, entries::dishonest, target::Target};
+use crate::{Session, entries::dishonest, target::Target};
 
 /// The most replaced content that is held so that it can be put back.
 const MOST_HELD_BACK: u64 = 256 << 20;
@@ -209,7 +209,7 @@ impl Plan<'_> {
                         {
                             entry.changes.push(urifs_text::Scope::Range(1, lines as i64));
                         }
-                        snapshot.remember(&Document::Held(text));
+                        snapshot.remember_text(&text);
                     }
                 }
             }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use urifs_api::{EditItem, EditRequest, Receipt};
 use urifs_policy::Follow;
-use urifs_scheme::{Access, Bytes, Cause, Kind, Problem, Result};
+use urifs_scheme::{Access, Bytes, Cause, Problem, Result};
 
 use super::{
     conflicts::{in_edit, overlap},
@@ -244,9 +244,9 @@ impl Plan<'_> {
                 ))),
             };
         let put = session.prepare(target).and_then(|found| {
-            self.put(target, found.as_ref(), entry_for(target, bytes.clone()), replace)
+            self.put_named(target, found.as_ref(), entry_for(target, bytes.clone()), replace)
+                .map(drop)
         });
-        self.report_whole(target, put.map_err(|problem| in_edit(*index, problem))?, &Kind::Entry);
-        Ok(())
+        put.map_err(|problem| in_edit(*index, problem))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use urifs_api::Action;
-use urifs_scheme::{Base, Bytes, Cause, Change, Result, Splice};
+use urifs_scheme::{Base, Bytes, Cause, Change, Channel, Content, Result, Splice};
 use urifs_text::{Anchor, Edit, Edited, Purpose, Rev, Scope, Span, Text};
 
 use super::{
@@ -160,6 +160,10 @@ impl Plan<'_> {
             });
             let exact = same && lines.breaks() == text.lines.breaks();
             let rev = Rev::of(&bytes);
+            let before =
+                Channel { content: Content::from(snapshot.whole()?), ..snapshot.channel.clone() };
+            let breakage = self.session.breakage(snapshot.target, &before, &bytes.into());
+            warning = warning.into_iter().chain(breakage).reduce(|one, other| one + " " + &other);
             let edit =
                 exact.then(|| OwnEdit { from: snapshot.rev, to: rev, shifts: shifts.into() });
             Revision::Known { rev, lines: exact.then_some(lines), edit }

@@ -5,7 +5,7 @@ mod text;
 
 use urifs_api::{Action, Receipt, TransferRequest};
 use urifs_policy::Follow;
-use urifs_scheme::{Access, Cause, Entry, Kind, Result};
+use urifs_scheme::{Access, Attributes, Cause, Entry, Kind, Result};
 
 use super::plan::Plan;
 use crate::{Session, target::Target};
@@ -32,11 +32,9 @@ impl Session {
                 || there.is_ok_and(|found| found.is_some_and(|found| found.kind == Kind::Folder))
         };
         if spelling.ends_in_slash || source.kind != Kind::Folder && meets_folder() {
-            to = self.resolve_address(
-                &to.scheme,
-                to.shown.at(to.shown.path.join(from.shown.path.name())),
-                follow,
-            )?;
+            // The text of `a.pdf` must not pass for a PDF, nor take its place.
+            let name = [from.shown.path.name(), from.derived().map_or(b"", |_| b".txt")].concat();
+            to = self.resolve_address(&to.scheme, to.shown.at(to.shown.path.join(name)), follow)?;
         }
         self.check(&to, Access::Write)?;
         if moves {
@@ -58,6 +56,11 @@ impl Session {
             outcome => outcome,
         }
     }
+}
+
+/// The attributes of a new entry that holds something taken out of another: as private, but plain.
+fn for_extract(source: Attributes) -> Attributes {
+    Attributes { mode: source.mode.map(|mode| mode & 0o666 | 0o600), ..Attributes::default() }
 }
 
 /// Whether two targets, with what was found at them, are one thing.

@@ -1,6 +1,6 @@
 //! Plans putting a whole entry, link or folder at a path.
 
-use urifs_api::Action;
+use urifs_api::{Action, ReceiptEntry};
 use urifs_scheme::{Bytes, Cause, Change, Channel, Content, Entry, Kind, Reader, Result};
 use urifs_text::Encoding;
 
@@ -28,10 +28,13 @@ impl Session {
         Ok(found.kind == new.kind)
     }
 
-    /// The bytes of a whole text for the target: in the charset that its manifest declares, else UTF-8.
+    /// The bytes of a whole text for the target: in the charset that the manifest or the text itself
+    /// declares, else UTF-8.
     pub(super) fn encode_for(&self, target: &Target, text: String) -> Result<Bytes> {
         let channel = Channel::new(target.channel().to_owned(), Content::Unprepared);
-        let Some(encoding) = charset(target.manifest(), &channel).and_then(Encoding::named) else {
+        let Some(encoding) =
+            Encoding::declared(text.as_bytes(), charset(target.manifest(), &channel))
+        else {
             return Ok(text.into());
         };
         let refuse = |lost| unencodable(&self.name(&target.shown), encoding.name(), Some(lost));
@@ -73,6 +76,26 @@ pub(super) fn entry_for(target: &Target, content: impl Into<Content>) -> Entry {
 }
 
 impl Plan<'_> {
+    /// [`Self::put`] for an entry that the receipt names, with its report.
+    pub fn put_named(
+        &mut self,
+        target: &Target,
+        found: Option<&Entry>,
+        new: Entry,
+        replace: impl FnOnce() -> Result<()>,
+    ) -> Result<&mut ReceiptEntry> {
+        let channels = found.and_then(|found| {
+            found.channel(target.channel()).zip(new.channel(target.channel()).cloned())
+        });
+        let (kind, action) = (new.kind.clone(), self.put(target, found, new, replace)?);
+        let changed = channels.filter(|_| action == Action::Changed);
+        let warning = changed
+            .and_then(|(before, after)| self.session.breakage(target, before, &after.content));
+        let entry = self.report_whole(target, action, &kind);
+        entry.warning = warning;
+        Ok(entry)
+    }
+
     /// Puts `new` where `found` is, if that is nothing or `replace` agrees.
     pub fn put(
         &mut self,
@@ -131,7 +154,7 @@ impl Plan<'_> {
     pub fn check_kinds(&self, target: &Target, found: &Entry, new: &Entry) -> Result<()> {
         let name = || self.session.name(&target.shown);
         match (found.kind == Kind::Folder, new.kind == Kind::Folder) {
-            _ if found.kind == Kind::Special => self.session.channel(target, found).map(drop),
+            _ if found.kind == Kind::Special => self.session.own_channel(target, found).map(drop),
             (true, false) => Err(Cause::Exists.because(format!(
                 "{} is a folder; name an entry in it, or delete it first.",
                 name()
@@ -150,7 +173,7 @@ impl Plan<'_> {
         target: &Target,
         action: Action,
         kind: &Kind,
-    ) -> &mut urifs_api::ReceiptEntry {
+    ) -> &mut ReceiptEntry {
         self.report(
             target,
             action,

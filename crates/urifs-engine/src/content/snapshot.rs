@@ -6,7 +6,7 @@ use urifs_api::near_names;
 use urifs_scheme::{Bytes, Cause, Channel, Entry, Kind, Problem, Reader, Result};
 use urifs_text::{Breaks, Budget, Cursor, Extent, Position, Region, Rev, Selection, Text};
 
-use super::{LARGE, Pieces, Survey};
+use super::{LARGE, MOST_HELD, Pieces, Survey};
 use crate::{Session, entries, revisions::Stamp, target::Target};
 
 pub(crate) enum Body {
@@ -49,8 +49,27 @@ impl Document<'_> {
 }
 
 impl Session {
-    /// The channel that the target names, in what was found there.
-    pub(crate) fn channel<'e>(&self, target: &Target, entry: &'e Entry) -> Result<&'e Channel> {
+    /// The channel that the target names, in what was found there or derived from it.
+    pub(crate) fn channel(&self, target: &Target, entry: &Entry) -> Result<Channel> {
+        self.channel_and_rev(target, entry, self.engine.revisions.stamp())
+            .map(|(channel, _)| channel)
+    }
+
+    /// There is a revision if the channel goes by another's.
+    fn channel_and_rev(
+        &self,
+        target: &Target,
+        entry: &Entry,
+        stamp: Stamp,
+    ) -> Result<(Channel, Option<Rev>)> {
+        match target.derived() {
+            Some(derived) => self.derive(derived, &target.in_channel(None), entry, stamp),
+            None => Ok((self.own_channel(target, entry)?.clone(), None)),
+        }
+    }
+
+    /// The same for a channel that is not derived.
+    pub(crate) fn own_channel<'e>(&self, target: &Target, entry: &'e Entry) -> Result<&'e Channel> {
         let name = || self.name(&target.shown);
         match entry.kind {
             Kind::Entry => entry.channel(target.channel()).ok_or_else(|| {
@@ -87,7 +106,7 @@ impl Session {
         entry: Entry,
         stamp: Stamp,
     ) -> Result<Snapshot<'a>> {
-        let channel = self.channel(target, &entry)?.clone();
+        let (channel, borrowed_rev) = self.channel_and_rev(target, &entry, stamp)?;
         let reader = channel.content.open()?;
         let size = reader.size().map_err(self.unreadable(target))?;
         let bytes = (size <= LARGE)
@@ -108,6 +127,7 @@ impl Session {
             Some(_) => return Err(Problem::changed(self.name(&target.shown))),
             None => (Body::Large { size }, Rev::of(entry.version.0.as_bytes())),
         };
+        let rev = borrowed_rev.unwrap_or(rev);
         Ok(Snapshot { session: self, target, entry, channel, reader, body, rev, stamp })
     }
 
@@ -148,6 +168,25 @@ impl Snapshot<'_> {
         self.session.unreadable(self.target)
     }
 
+    /// Up to `length` of the first bytes.
+    pub fn head(&self, length: u64) -> Result<Bytes> {
+        match &self.body {
+            Body::Held { bytes, .. } => Ok(bytes.slice(..bytes.len().min(length as usize))),
+            Body::Large { .. } => self.reader.range(0..length).map_err(self.unreadable()),
+        }
+    }
+
+    /// All the bytes, for work that cannot take them in pieces.
+    pub fn whole(&self) -> Result<Bytes> {
+        match self.size() {
+            size @ ..=MOST_HELD => self.head(size),
+            _ => Err(Cause::TooLarge.because(format!(
+                "{} is over 1 GiB, the most that is parsed or converted; search its lines instead.",
+                self.name()
+            ))),
+        }
+    }
+
     /// `None` if the channel is binary or large.
     pub fn held_text(&self) -> Option<Text<'_>> {
         match &self.body {
@@ -160,25 +199,36 @@ impl Snapshot<'_> {
     pub fn document(&self) -> Result<Option<Document<'_>>> {
         Ok(match &self.body {
             Body::Held { .. } => self.held_text().map(Document::Held),
-            Body::Large { size } => Survey::take(self.session, &self.reader, *size, self.charset())
-                .map_err(self.unreadable())?
-                .map(Document::Large),
+            Body::Large { size } => {
+                self.session.begin_slow_work()?;
+                let survey = Survey::take(self.session, &self.reader, *size, self.charset());
+                survey.map_err(self.unreadable())?.map(Document::Large)
+            }
         })
     }
 
     /// The document of a channel that an operation needs to be text.
     pub fn text(&self) -> Result<Document<'_>> {
-        self.document()?.ok_or_else(|| {
-            Cause::WrongKind.because(format!(
-                "{} is binary, so it has no lines; copy or replace it whole.",
-                self.name()
-            ))
-        })
+        self.document()?.ok_or_else(|| self.no_lines())
+    }
+
+    /// The problem of an operation that needs text.
+    pub fn no_lines(&self) -> Problem {
+        Cause::WrongKind.because(format!(
+            "{} is binary, so it has no lines; copy or replace it whole.",
+            self.name()
+        ))
     }
 
     /// Lets anchors of this revision be mapped after it has changed.
     pub fn remember(&self, document: &Document) {
-        if let (Document::Held(text), Some(rev)) = (document, self.published_rev()) {
+        if let Document::Held(text) = document {
+            self.remember_text(text);
+        }
+    }
+
+    pub fn remember_text(&self, text: &Text) {
+        if let (Body::Held { .. }, Some(rev)) = (&self.body, self.published_rev()) {
             self.session.engine.revisions.remember(&self.target.real, rev, self.stamp, &text.lines);
         }
     }

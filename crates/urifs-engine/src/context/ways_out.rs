@@ -71,8 +71,8 @@ impl Bound<'_> {
         let entry = session.require(&target)?;
         let channel = session.channel(&target, &entry)?;
         Ok(Channel {
-            mimetype: Some(mimetype(target.manifest(), &target.shown.path, channel).into()),
-            ..channel.clone()
+            mimetype: Some(mimetype(target.manifest(), &target.shown.path, &channel).into()),
+            ..channel
         })
     }
 

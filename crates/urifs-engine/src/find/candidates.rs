@@ -16,7 +16,10 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn fail(&mut self, uri: String, problem: &Problem) {
-        self.skipped.unreadable += 1;
+        match problem.cause {
+            Cause::Unparsable => self.skipped.unparsable += 1,
+            _ => self.skipped.unreadable += 1,
+        }
         if self.skipped.failed.len() < NAMED {
             self.skipped
                 .failed
@@ -31,6 +34,7 @@ impl Tally {
         own.binary += other.binary;
         own.denied += other.denied;
         own.unreadable += other.unreadable;
+        own.unparsable += other.unparsable;
         own.failed.extend(other.failed);
     }
 

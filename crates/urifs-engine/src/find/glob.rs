@@ -4,7 +4,7 @@ use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 use urifs_match::{NameGlob, alternatives, is_glob, unescape};
 use urifs_scheme::{Cause, Child, EntryPath, Result};
 
-use super::bad_pattern;
+use super::pattern::bad_pattern;
 use crate::{Session, target::Target, uri::Spelling};
 
 enum Step {
@@ -26,6 +26,8 @@ pub(super) struct PathGlob {
     pub takes_folders: bool,
     /// What the name of every entry that it takes ends in.
     pub suffix: String,
+    /// Its last name ends in no wildcard, as `*.csproj` and `*.{a,b}` do.
+    pub spells_ending: bool,
 }
 
 /// The steps that a folder's children are held against, and whether only the literal name counts.
@@ -38,6 +40,7 @@ impl PathGlob {
             takes_entries: true,
             takes_folders: true,
             suffix: String::new(),
+            spells_ending: false,
         }
     }
 
@@ -47,6 +50,7 @@ impl PathGlob {
             takes_entries: true,
             takes_folders: false,
             suffix: String::new(),
+            spells_ending: false,
         }
     }
 
@@ -103,6 +107,7 @@ impl PathGlob {
                 takes_entries: !spelling.ends_in_slash,
                 takes_folders: spelling.ends_in_slash,
                 suffix: suffix.into(),
+                spells_ending: last.is_some_and(|last| !last.ends_with(['*', '?'])),
             }),
         ))
     }

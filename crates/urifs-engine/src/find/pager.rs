@@ -1,11 +1,15 @@
 //! Counts every row, and passes on those of the page that was asked for and that fit the budget.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use urifs_api::{FindRequest, Found, Listed, Match, Matches, Page, Resume, Sink, Skipped};
-use urifs_scheme::{EntryPath, Result};
+use urifs_api::{
+    Address, FindRequest, Found, Listed, Match, Matches, Page, Resume, Selected, Selection, Sink,
+    Skipped,
+};
+use urifs_scheme::{Cause, EntryPath, Result};
 
-use super::rows::Rows;
+use super::{query::Nodes, rows::Rows};
 use crate::{
     Session,
     read::{FRAME, MODEL_BYTES},
@@ -25,11 +29,14 @@ pub(super) struct Wanted {
     pub context: usize,
     pub width: usize,
     pub revs: bool,
+    pub locators: bool,
     pub resume: Option<Resume>,
     /// Counted from 1, or from the row after `resume`.
     pub first_row: u64,
     pub last_row: u64,
+    session: Session,
     full: AtomicBool,
+    abandoned: AtomicBool,
     remembered: AtomicUsize,
 }
 
@@ -51,7 +58,10 @@ impl Wanted {
             resume,
             first_row,
             last_row,
+            locators: shows_revs,
+            session: session.clone(),
             full: false.into(),
+            abandoned: false.into(),
             remembered: 0.into(),
         }
     }
@@ -59,6 +69,23 @@ impl Wanted {
     /// Whether no further row can be on the page.
     pub fn is_full(&self) -> bool {
         self.full.load(Ordering::Relaxed)
+    }
+
+    /// Tells the threads that search that the FIND has failed.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
+    }
+
+    /// Fails once nobody waits for rows any more.
+    pub fn check_wanted(&self) -> Result<()> {
+        match self.is_abandoned() {
+            true => Err(Cause::Cancelled.because("The search was abandoned.")),
+            false => self.session.check_cancelled(),
+        }
     }
 
     /// Whether to remember one more entry's revision.
@@ -98,7 +125,7 @@ impl<'a> Pager<'a> {
     /// Counts rows that lie before the page or after it.
     pub fn pass(&mut self, count: u64) {
         self.total += count;
-        self.more |= self.wanted.is_full();
+        self.more |= count > 0 && self.wanted.is_full();
     }
 
     /// Counts a row that is not before the resumed place, and says whether it is to be shown.
@@ -130,6 +157,7 @@ impl<'a> Pager<'a> {
             target: self.target,
             path,
             place: None,
+            passed: None,
         }
     }
 
@@ -153,20 +181,44 @@ impl<'a> Pager<'a> {
         Ok(())
     }
 
-    pub fn matches(&mut self, Rows { matches, relative }: Rows) -> Result<()> {
+    /// Counts consecutive rows of one entry, and says which of them are to be shown.
+    fn admit_all<R>(
+        &mut self,
+        uri: &Address,
+        rows: &[R],
+        cost: impl Fn(&R) -> usize,
+    ) -> Range<usize> {
         let (session, entries_only, mut shown) = (self.session, self.wanted.entries_only, 0..0);
-        for (index, row) in matches.rows.iter().enumerate() {
-            let heading =
-                || if shown.is_empty() { session.name(&matches.uri).len() + 12 } else { 0 };
-            if self.admit(|| heading() + if entries_only { 0 } else { cost(&matches, row) }) {
+        for (index, row) in rows.iter().enumerate() {
+            let heading = || if shown.is_empty() { session.name(uri).len() + 12 } else { 0 };
+            if self.admit(|| heading() + if entries_only { 0 } else { cost(row) }) {
                 shown = if shown.is_empty() { index } else { shown.start }..index + 1;
             }
         }
-        let rows = &matches.rows[shown];
+        shown
+    }
+
+    pub fn matches(&mut self, Rows { matches, relative }: Rows) -> Result<()> {
+        let rows =
+            &matches.rows[self.admit_all(&matches.uri, &matches.rows, |row| cost(&matches, row))];
         let Some(last) = rows.last() else { return Ok(()) };
-        let place = (!entries_only).then_some((last.region.end, matches.rev));
+        let place = (!self.wanted.entries_only).then_some((last.region.end, matches.rev));
         self.last = Some(Resume { place, ..self.resume(relative) });
         self.sink.matches(&matches, rows)
+    }
+
+    pub fn nodes(&mut self, Nodes { selection, relative, passed, following }: Nodes) -> Result<()> {
+        let Selection { uri, rev, rows, .. } = &selection;
+        let shown = self.admit_all(uri, rows, |row| node_cost(&selection, row));
+        if shown.is_empty() {
+            return Ok(());
+        }
+        let next = rows
+            .get(shown.end)
+            .map_or(following, |next| next.node.as_ref().map(|(region, _)| region.start));
+        let (place, passed) = next.map(|next| ((next, *rev), passed + shown.end as u64)).unzip();
+        self.last = Some(Resume { place, passed, ..self.resume(relative) });
+        self.sink.selected(&selection, &rows[shown])
     }
 
     pub fn finish(self, skipped: Skipped) -> Found {
@@ -184,4 +236,15 @@ fn cost(matches: &Matches, row: &Match) -> usize {
     let context = matches.before(row).iter().chain(matches.after(row));
     let context: usize = context.map(|line| matches.context_text(line).len() + 12).sum();
     row.region.to_string().len() + 2 + matches.text(row).len() + context
+}
+
+/// The same for a query's row, whose line endings are shown as two characters each.
+fn node_cost(selection: &Selection, row: &Selected) -> usize {
+    let context: usize =
+        row.before.iter().chain(&row.after).map(|line| line.range.len() + 12).sum();
+    let node = row
+        .node
+        .as_ref()
+        .map_or(0, |(region, locator)| region.to_string().len() + locator.len() + 3);
+    node + row.text.len() + selection.part(&row.text).matches(['\r', '\n']).count() + 1 + context
 }

@@ -12,7 +12,8 @@ use urifs_scheme::{Cause, Entry, EntryPath, Result};
 
 use super::{
     candidates::Candidates,
-    scan::{Finding, Scanner},
+    pager::Wanted,
+    search::{Finding, Searcher},
 };
 
 const BATCH: usize = 128;
@@ -27,7 +28,8 @@ type Parcel = Result<Vec<Finding>>;
 
 pub(super) fn search(
     candidates: &mut Candidates,
-    scanner: &Scanner,
+    searcher: &impl Searcher,
+    wanted: &Wanted,
     take: &mut dyn FnMut(Finding) -> Result<()>,
 ) -> Result<()> {
     let candidates = Mutex::new(candidates);
@@ -37,7 +39,7 @@ pub(super) fn search(
         let (queue, batches) = bounded::<Receiver<Parcel>>(AHEAD);
         for _ in 0..workers {
             let (candidates, queue) = (&candidates, queue.clone());
-            scope.spawn(move || work(candidates, &queue, scanner.fresh()));
+            scope.spawn(move || work(candidates, &queue, searcher.clone(), wanted));
         }
         drop(queue);
         let outcome = batches
@@ -45,7 +47,9 @@ pub(super) fn search(
             .flatten()
             .try_for_each(|parcel| parcel?.into_iter().try_for_each(&mut *take));
         // Each queued channel is dropped, which wakes a worker that waits to send into it.
-        scanner.abandon();
+        if outcome.is_err() {
+            wanted.abandon();
+        }
         batches.iter().for_each(drop);
         outcome
     })
@@ -54,9 +58,10 @@ pub(super) fn search(
 fn work(
     candidates: &Mutex<&mut Candidates>,
     queue: &Sender<Receiver<Parcel>>,
-    mut scanner: Scanner,
+    mut searcher: impl Searcher,
+    wanted: &Wanted,
 ) {
-    while !scanner.is_abandoned() {
+    while !wanted.is_abandoned() {
         let (parcels, receiver) = bounded(2);
         let batch = {
             let mut candidates = candidates.lock();
@@ -66,7 +71,7 @@ fn work(
             }
             batch
         };
-        let parcel = batch.and_then(|batch| search_batch(batch, &mut scanner, &parcels));
+        let parcel = batch.and_then(|batch| search_batch(batch, &mut searcher, wanted, &parcels));
         let failed = parcel.is_err();
         if !parcel.as_ref().is_ok_and(Vec::is_empty) && parcels.send(parcel).is_err() || failed {
             return;
@@ -91,12 +96,14 @@ fn next_batch(candidates: &mut Candidates) -> Result<Vec<(EntryPath, Entry)>> {
 /// Sends full parcels, and gives the last.
 fn search_batch(
     batch: Vec<(EntryPath, Entry)>,
-    scanner: &mut Scanner,
+    searcher: &mut impl Searcher,
+    wanted: &Wanted,
     parcels: &Sender<Parcel>,
 ) -> Parcel {
     let (mut parcel, mut weight) = (Vec::new(), 0);
     for (path, entry) in batch {
-        scanner.scan_listed(&path, &entry, &mut |finding| {
+        wanted.check_wanted()?;
+        searcher.listed(&path, &entry, &mut |finding| {
             weight += finding.weight();
             parcel.push(finding);
             if weight >= PARCEL {

@@ -1,19 +1,16 @@
 //! Turns one entry's occurrences into rows, or only counts them where no page needs them.
 
-use std::{
-    cmp::Ordering,
-    ops::{ControlFlow, Range},
-};
+use std::ops::{ControlFlow, Range};
 
 use urifs_api::{Line, Match, Matches};
 use urifs_scheme::{EntryPath, Result};
-use urifs_text::{Breaks, Cursor, Position, Region, Rev, Span, Text};
+use urifs_text::{Breaks, Cursor, Position, Region, Rev, Text};
 
-use super::scan::{Finding, Scanner, Take};
+use super::{
+    scan::Scanner,
+    search::{CHUNK, Finding, Search, Start, Take},
+};
 use crate::revisions::Stamp;
-
-/// Rows are passed on once they take about this many bytes, if that splits no context.
-const CHUNK: usize = 64 << 10;
 
 pub(super) struct Rows {
     pub matches: Matches,
@@ -81,7 +78,7 @@ impl<'a, 't> Collector<'a, 't> {
 
     /// Whether no further occurrence matters.
     pub fn is_done(&self) -> bool {
-        self.scanner.wanted.entries_only && !matches!(self.plan, Plan::Unknown)
+        self.scanner.search.wanted.entries_only && !matches!(self.plan, Plan::Unknown)
     }
 
     /// Searches `body`, which is whole lines of `text`. The rest of `text` is there for context.
@@ -128,33 +125,21 @@ impl<'a, 't> Collector<'a, 't> {
     }
 
     fn decide(&mut self) -> Plan {
-        let Scanner { session, base, target: index, wanted, .. } = *self.scanner;
-        let relative = EntryPath::new(self.path.below(&base.real.path).unwrap_or_default());
-        let place =
-            match wanted.resume.as_ref().map(|resume| {
-                ((index, &relative).cmp(&(resume.target, &resume.path)), resume.place)
-            }) {
-                _ if wanted.is_full() => return Plan::Count,
-                Some((Ordering::Less, _) | (Ordering::Equal, None)) => return Plan::Count,
-                Some((Ordering::Equal, place)) => place,
-                Some((Ordering::Greater, _)) | None => None,
-            };
+        let search @ Search { session, base, wanted, .. } = self.scanner.search;
+        let relative = search.relative(self.path);
+        let resume = match search.start(&relative) {
+            Start::None => return Plan::Count,
+            Start::All => None,
+            Start::At(resume) => Some(resume),
+        };
         let target = base.descendant(self.path);
         let rev = self
             .rev
             .or_else(|| self.whole.filter(|_| wanted.revs).map(|text| Rev::of(text.bytes())));
         let revisions = &session.engine.revisions;
         // A place that cannot be mapped leaves `after` empty, so rows may repeat but none is hidden.
-        let after = place.and_then(|(at, then)| {
-            let Some(then) = then.filter(|then| Some(*then) != rev) else {
-                return Some(at);
-            };
-            let route = revisions.route(&target.real, then, rev?, &self.whole?.lines)?;
-            route
-                .map(Span::Region(Region::point(at)))
-                .ok()
-                .map(|span| span.region(route.extent).start)
-        });
+        let lines = self.whole.map(|text| &text.lines);
+        let after = resume.and_then(|resume| search.follow(resume, &target, rev, lines));
         if let Some((rev, text)) = rev.zip(self.whole).filter(|_| wanted.remembers()) {
             revisions.remember(&target.real, rev, self.stamp, &text.lines);
         }
@@ -177,6 +162,7 @@ impl<'a, 't> Collector<'a, 't> {
         let first = line.saturating_sub(context).max(1);
         let on_new_line = rows.matches.rows.last().is_none_or(|last| last.region.start.line < line);
         let apart = rows.matches.lines.last().is_none_or(|last| last.number < first);
+        // Rows that share context stay together, if they can.
         if on_new_line && rows.weight() >= if apart { CHUNK } else { CHUNK * 64 } {
             self.flush_rows()?;
         }

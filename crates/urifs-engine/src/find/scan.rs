@@ -1,49 +1,19 @@
-//! Searches one entry.
+//! Searches one entry's lines.
 
-use std::{
-    borrow::Cow,
-    io,
-    ops::ControlFlow,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{borrow::Cow, io, ops::ControlFlow};
 
 use urifs_match::Pattern;
-use urifs_scheme::{Cause, Channel, Content, Entry, EntryPath, Problem, Reader, Result};
+use urifs_scheme::{Cause, Channel, Content, Entry, EntryPath, Reader, Result};
 use urifs_text::{Breaks, Census, Encoding, Rev, Text};
 
 use super::{
-    pager::Wanted,
-    rows::{Collector, Rows},
+    rows::Collector,
+    search::{Finding, Search, Searcher, Take},
 };
 use crate::{
-    Session,
     content::{Document, LARGE, MOST_HELD, Pieces, Survey},
     entries,
-    target::Target,
 };
-
-pub(super) enum Finding {
-    Rows(Rows),
-    /// Rows that are only counted, as they are on no page that was asked for.
-    Passed(u64),
-    Binary,
-    Failed(String, Problem),
-}
-
-impl Finding {
-    /// Roughly the memory that it takes.
-    pub fn weight(&self) -> usize {
-        match self {
-            Self::Rows(rows) => rows.weight(),
-            _ => size_of::<Self>(),
-        }
-    }
-}
-
-pub(super) type Take<'t> = &'t mut dyn FnMut(Finding) -> Result<()>;
 
 /// What a first pass over an entry, which never holds more than a piece of it, has shown.
 enum Glance {
@@ -55,75 +25,43 @@ enum Glance {
     Maybe(u64),
 }
 
+#[derive(Clone)]
 pub(super) struct Scanner<'a> {
-    pub session: &'a Session,
-    pub base: &'a Target,
-    /// The index of `base` among the request's targets.
-    pub target: usize,
+    pub search: Search<'a>,
     pub pattern: Pattern,
-    pub wanted: &'a Wanted,
-    abandoned: Arc<AtomicBool>,
     buffer: Vec<u8>,
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(
-        session: &'a Session,
-        base: &'a Target,
-        target: usize,
-        pattern: Pattern,
-        wanted: &'a Wanted,
-    ) -> Self {
-        Self {
-            session,
-            base,
-            target,
-            pattern,
-            wanted,
-            abandoned: Arc::default(),
-            buffer: Vec::new(),
+impl Searcher for Scanner<'_> {
+    fn named(&mut self, entry: Entry, take: Take) -> Result<()> {
+        let Search { session, base, .. } = self.search;
+        match base.derived() {
+            Some(_) => self.scan_prepared(&base.real.path, take),
+            None => self.scan(&base.real.path, session.own_channel(base, &entry)?, take),
         }
     }
 
-    /// Another scanner for the same search.
-    pub fn fresh(&self) -> Self {
-        Self {
-            abandoned: self.abandoned.clone(),
-            ..Self::new(self.session, self.base, self.target, self.pattern.clone(), self.wanted)
-        }
-    }
-
-    pub fn abandon(&self) {
-        self.abandoned.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Ordering::Relaxed)
-    }
-
-    /// Searches an entry of a listing. What goes wrong with it is a finding, not the end of the search.
-    pub fn scan_listed(&mut self, path: &EntryPath, entry: &Entry, take: Take) -> Result<()> {
-        self.session.check_cancelled()?;
-        let outcome = match entry.channel(self.base.channel()) {
+    fn listed(&mut self, path: &EntryPath, entry: &Entry, take: Take) -> Result<()> {
+        let base = self.search.base;
+        let outcome = match entry.channel(base.channel()) {
             Some(channel) if !matches!(channel.content, Content::Unprepared) => {
                 self.scan(path, channel, take)
             }
-            None if !entry.channels.is_empty() => Ok(()),
+            None if !entry.channels.is_empty() && base.derived().is_none() => Ok(()),
             _ => self.scan_prepared(path, take),
         };
-        match outcome {
-            Err(problem) if problem.cause == Cause::Cancelled => Err(problem),
-            // What has gone since it was listed is not left out.
-            Err(problem) if problem.cause != Cause::NoEntry => {
-                take(Finding::Failed(self.base.descendant(path).shown.to_string(), problem))
-            }
-            _ => Ok(()),
-        }
+        self.search.go_on(path, outcome, take)
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(search: Search<'a>, pattern: Pattern) -> Self {
+        Self { search, pattern, buffer: Vec::new() }
     }
 
-    pub fn scan(&mut self, path: &EntryPath, channel: &Channel, take: Take) -> Result<()> {
-        let (stamp, reader) = (self.session.engine.revisions.stamp(), channel.content.open()?);
-        let (session, base) = (self.session, self.base);
+    fn scan(&mut self, path: &EntryPath, channel: &Channel, take: Take) -> Result<()> {
+        let Search { session, base, .. } = self.search;
+        let (stamp, reader) = (session.engine.revisions.stamp(), channel.content.open()?);
         let unreadable = |error| session.unreadable(&base.descendant(path))(error);
         let charset = entries::charset(base.manifest(), channel);
         let (length, clear) = match self.glance(&reader, charset).map_err(unreadable)? {
@@ -165,7 +103,7 @@ impl<'a> Scanner<'a> {
                     Some(_) => return Ok(Glance::Maybe(0)),
                 }
             }
-            self.session.check_cancelled()?;
+            self.search.session.check_cancelled()?;
             let clear = (piece.is_last || piece.bytes.ends_with(b"\n"))
                 && matches!(Encoding::UTF_8.decode(piece.bytes), Cow::Borrowed(text)
                     if self.pattern.search(text, Breaks::Lf, |_| ControlFlow::Break(())).is_continue());
@@ -190,8 +128,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn scan_prepared(&mut self, path: &EntryPath, take: Take) -> Result<()> {
-        let target = self.base.descendant(path);
-        let snapshot = self.session.snapshot(&target)?;
+        let target = self.search.base.descendant(path);
+        let snapshot = self.search.session.snapshot(&target)?;
         match snapshot.document()? {
             None => take(Finding::Binary),
             Some(Document::Held(text)) => {
@@ -221,14 +159,14 @@ impl<'a> Scanner<'a> {
         rev: Rev,
         take: Take,
     ) -> io::Result<()> {
-        let (breaks, context) = (survey.breaks, self.wanted.context);
+        let (breaks, context) = (survey.breaks, self.search.wanted.context);
         let back = |window: &str, from, lines| {
             (0..lines).fold(from, |at: usize, _| breaks.line_start(window, at.saturating_sub(1)))
         };
         let mut collector = Collector::new(
             self,
             path,
-            self.session.engine.revisions.stamp(),
+            self.search.session.engine.revisions.stamp(),
             None,
             Some(rev),
             take,
@@ -237,7 +175,7 @@ impl<'a> Scanner<'a> {
             (String::new(), 1, 0, Vec::new());
         let mut pieces = Pieces::new(reader, survey.encoding, survey.body.clone(), &mut buffer);
         while let Some(piece) = pieces.next()?.filter(|_| !collector.is_done()) {
-            self.session.check_cancelled()?;
+            self.search.session.check_cancelled()?;
             let text = survey.encoding.decode(piece.bytes);
             window.push_str(&text);
             if window.len() as u64 > MOST_HELD {

@@ -28,13 +28,17 @@ impl Host {
         let built_in = [urifs_scheme_file::scheme(), urifs_scheme_docs::scheme()];
         let engine = Registry::new(built_in.into_iter().chain(schemes)).map(|registry| {
             let store = Store::new(Sqlite::new(top.join("store.db")));
-            (Engine::new(store, top.join("entries.lock")), registry.into())
+            (
+                Engine::new(store, top.join("entries.lock"), |pdf, _| urifs_derive::text::pdf(pdf)),
+                registry.into(),
+            )
         });
         Self { engine, root, _folder: folder }
     }
 
     pub fn session(&self, caller: &Value) -> Result<Session> {
         let rules = Rules {
+            timeout: std::time::Duration::from_secs(20),
             secrets: Secrets::new(None, &[])?,
             schemes: Default::default(),
             own_folders: Vec::new(),

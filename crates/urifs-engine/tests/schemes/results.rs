@@ -21,6 +21,9 @@ impl Collected {
 }
 
 impl Sink for Collected {
+    fn selected(&mut self, _: &urifs_api::Selection, _: &[urifs_api::Selected]) -> Result<()> {
+        unreachable!("these tests make no queries")
+    }
     fn wants_exact_bytes(&self) -> bool {
         false
     }

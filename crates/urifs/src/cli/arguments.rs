@@ -120,6 +120,9 @@ pub enum Command {
     /// Run the daemon. Other commands do this for you.
     #[command(hide = true)]
     Daemon,
+    /// Print the text of the PDF of that size on standard input. The daemon runs this.
+    #[command(hide = true)]
+    PdfText { size: u64 },
 }
 
 #[derive(Subcommand)]
@@ -177,7 +180,7 @@ pub struct Find {
     /// A pattern; of several, any may match
     #[arg(short = 'e', long = "pattern", value_name = "PATTERN", allow_hyphen_values = true)]
     pub patterns: Vec<String>,
-    /// regex (the default), literal, or glob (whole lines)
+    /// regex (the default), literal, glob (whole lines), jsonpath (JSON, YAML, TOML, CSV) or xpath (XML, HTML)
     #[arg(long, value_name = "D")]
     pub dialect: Option<String>,
     /// The same as --dialect literal

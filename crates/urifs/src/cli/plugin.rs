@@ -184,7 +184,7 @@ pub fn schemes(json: bool) -> Result<Ending> {
     Ok(registry
         .fault
         .as_deref()
-        .map(|fault| Ending { exit: 2, stderr: complaint(fault) })
+        .map(|fault| Ending { exit: 2, stderr: complaint(fault), image: None })
         .unwrap_or_default())
 }
 

@@ -61,6 +61,7 @@ pub fn build(command: &Command, caller: &Caller) -> Result<(Op, Bytes)> {
         | Command::Plugin(_)
         | Command::Status
         | Command::Stop
+        | Command::PdfText { .. }
         | Command::Daemon => {
             unreachable!("these make no request")
         }

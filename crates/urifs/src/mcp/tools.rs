@@ -33,7 +33,10 @@ fn flatten(schema: &mut Value) {
 
 pub fn describe(op: Op) -> Tool {
     let description = match op {
-        Op::Read => "Read an entry's numbered lines, or list a folder.",
+        Op::Read => {
+            "Read an entry's numbered lines, or list a folder. `URI#outline` gives \
+             headings or symbols with their scopes, `URI#text` HTML as Markdown."
+        }
         Op::Find => "Search for a pattern, or list. Each row's region is a scope.",
         Op::Edit => "Replace `scope` or `old` with `content`. `content` alone creates.",
         Op::Copy => "Copy an entry, folder or scope, across schemes too.",

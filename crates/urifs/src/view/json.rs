@@ -5,10 +5,15 @@ use std::io;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
-use urifs_api::{Heading, Line, Listed, Match, Matches, Outcome, Sink};
+use urifs_api::{
+    Address, Heading, Line, Listed, Match, Matches, Outcome, Selected, Selection, Sink,
+};
 use urifs_scheme::Result;
 
+use urifs_text::{Region, Rev};
+
 use super::{Output, Renderer};
+use crate::wire::Ending;
 
 const ROWS: &str = r#"{"status":200,"rows":["#;
 
@@ -69,10 +74,30 @@ impl<'a> Json<'a> {
         self.output.push(if std::mem::replace(&mut self.has_rows, true) { "," } else { ROWS });
     }
 
-    fn context(&mut self, name: &str, matches: &Matches, lines: &[Line]) {
-        let lines: Vec<_> = lines.iter().map(|line| matches.context_text(line)).collect();
-        write(&mut self.output.push(name).bytes, &lines);
+    fn region(&mut self, Region { start, end }: Region) {
+        self.output.push(r#","region":""#).number(start.line).push(",").number(start.column);
+        self.output.push(",").number(end.line).push(",").number(end.column).push("\"");
     }
+
+    fn context<T: Serialize>(
+        &mut self,
+        before: &[Line],
+        after: &[Line],
+        text: impl Fn(&Line) -> T,
+    ) {
+        for (name, lines) in [(r#","before":"#, before), (r#","after":"#, after)] {
+            write(&mut self.output.push(name).bytes, &lines.iter().map(&text).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// What each row of an entry starts with.
+fn opening(uri: &Address, rev: Option<Rev>) -> Vec<u8> {
+    let mut start = br#"{"uri":"#.to_vec();
+    write(&mut start, uri);
+    start.extend(br#","rev":"#);
+    write(&mut start, &rev.map(|rev| rev.to_string()));
+    start
 }
 
 impl Sink for Json<'_> {
@@ -120,26 +145,38 @@ impl Sink for Json<'_> {
     }
 
     fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
-        let mut start = br#"{"uri":"#.to_vec();
-        write(&mut start, &matches.uri);
-        start.extend(br#","rev":"#);
-        write(&mut start, &matches.rev.map(|rev| rev.to_string()));
+        let start = opening(&matches.uri, matches.rev);
         for row in rows {
             self.start_row();
             self.output.bytes.extend(&start);
             if !self.entries_only {
-                let (start, end) = (row.region.start, row.region.end);
-                self.output
-                    .push(r#","region":""#)
-                    .number(start.line)
-                    .push(",")
-                    .number(start.column);
-                self.output.push(",").number(end.line).push(",").number(end.column);
-                write(&mut self.output.push(r#"","text":"#).bytes, &matches.text(row));
+                self.region(row.region);
+                write(&mut self.output.push(r#","text":"#).bytes, &matches.text(row));
             }
             if matches.context > 0 {
-                self.context(r#","before":"#, matches, matches.before(row));
-                self.context(r#","after":"#, matches, matches.after(row));
+                self.context(matches.before(row), matches.after(row), |line| {
+                    matches.context_text(line)
+                });
+            }
+            self.output.push("}").flush_if_full()?;
+        }
+        Ok(())
+    }
+
+    fn selected(&mut self, selection: &Selection, rows: &[Selected]) -> Result<()> {
+        let start = opening(&selection.uri, selection.rev);
+        for row in rows {
+            self.start_row();
+            self.output.bytes.extend(&start);
+            if let Some((region, locator)) = &row.node {
+                self.region(*region);
+                write(&mut self.output.push(r#","locator":"#).bytes, selection.part(locator));
+            }
+            if !self.entries_only {
+                write(&mut self.output.push(r#","text":"#).bytes, selection.part(&row.text));
+            }
+            if selection.has_context && row.node.is_some() {
+                self.context(&row.before, &row.after, |line| selection.part(&line.range));
             }
             self.output.push("}").flush_if_full()?;
         }
@@ -148,7 +185,7 @@ impl Sink for Json<'_> {
 }
 
 impl Renderer for Json<'_> {
-    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, Ending) {
         match outcome {
             Outcome::Read(_) => {
                 self.output.push(&BASE64_STANDARD.encode(&self.carried)).push("\",")
@@ -158,6 +195,6 @@ impl Renderer for Json<'_> {
         };
         self.inside(outcome);
         self.output.push("}\n");
-        (self.output.bytes, String::new())
+        (self.output.bytes, Ending::default())
     }
 }

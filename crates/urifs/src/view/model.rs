@@ -2,15 +2,17 @@
 
 use std::fmt::Write;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use urifs_api::{
-    Action, Address, Found, Heading, Listed, ListedKind, Match, Matches, Outcome, Reading, Receipt,
-    ReceiptEntry, RootAccess, Sink, Stretch,
+    Action, Address, Found, Heading, Line, Listed, ListedKind, Match, Matches, Outcome, Reading,
+    Receipt, ReceiptEntry, RootAccess, Selected, Selection, Sink, Stretch,
 };
 use urifs_engine::Session;
 use urifs_scheme::Result;
 use urifs_text::Rev;
 
-use super::{Renderer, Showing, interleave, skipped_counts};
+use super::{Renderer, Showing, interleave, one_line, skipped_counts};
+use crate::wire::Ending;
 
 /// A receipt says no more than this, however much changed.
 const RECEIPT_BYTES: usize = 30_000;
@@ -28,6 +30,7 @@ pub(super) struct Model<'a> {
     bytes: Vec<u8>,
     /// The entry whose rows came last, and its last line that was shown.
     entry: Option<(Address, u64)>,
+    ending: Ending,
 }
 
 /// `path @rev`
@@ -87,6 +90,7 @@ impl<'a> Model<'a> {
             text: String::new(),
             bytes: Vec::new(),
             entry: None,
+            ending: Ending::default(),
         }
     }
 
@@ -94,11 +98,26 @@ impl<'a> Model<'a> {
         let _ = writeln!(self.out, "{line}");
     }
 
+    /// Starts an entry's rows, unless they have begun. Gives its last line that was shown.
+    fn enter(&mut self, uri: &Address, rev: Option<Rev>) -> (Address, u64) {
+        self.entry.take().filter(|(current, _)| current == uri).unwrap_or_else(|| {
+            self.line(format_args!("{}", title(self.session, uri, rev)));
+            (uri.clone(), 0)
+        })
+    }
+
     fn reading(&mut self, reading: &Reading) {
         let (Some(heading), content) = (self.heading.take(), std::mem::take(&mut self.text)) else {
             return;
         };
         let title = title(self.session, &heading.uri, heading.rev);
+        if reading.is_image {
+            let size = self.bytes.len();
+            self.line(format_args!("{title} image, {}, {size} bytes", heading.mimetype));
+            self.ending.image =
+                Some((heading.mimetype.into(), BASE64_STANDARD.encode(&self.bytes)));
+            return;
+        }
         let span = |Stretch { start, end, total }| match total {
             Some(0) => "0-0 of 0".to_owned(),
             Some(total) => format!("{start}-{end} of {total}"),
@@ -111,11 +130,10 @@ impl<'a> Model<'a> {
                 Some(bytes) => self.line(format_args!(
                     "{title} bytes {} as base64\n{}",
                     span(bytes),
-                    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &self.bytes)
+                    BASE64_STANDARD.encode(&self.bytes)
                 )),
                 None => self.line(format_args!(
-                    "{title} binary, {}, {size} bytes; a scope such as `1,64` gives up \
-                     to 20,000 of them as base64",
+                    "{title} binary, {}, {size} bytes; the channel #hex shows them",
                     heading.mimetype
                 )),
             }
@@ -189,6 +207,10 @@ impl Sink for Model<'_> {
         true
     }
 
+    fn wants_images(&self) -> bool {
+        true
+    }
+
     fn begin(&mut self, heading: &Heading) -> Result<()> {
         self.heading = Some(heading.clone());
         Ok(())
@@ -213,11 +235,7 @@ impl Sink for Model<'_> {
     }
 
     fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
-        let (uri, mut shown) =
-            self.entry.take().filter(|(uri, _)| *uri == matches.uri).unwrap_or_else(|| {
-                self.line(format_args!("{}", title(self.session, &matches.uri, matches.rev)));
-                (matches.uri.clone(), 0)
-            });
+        let (uri, mut shown) = self.enter(&matches.uri, matches.rev);
         interleave(
             matches,
             if self.entries_only { &[] } else { rows },
@@ -234,16 +252,37 @@ impl Sink for Model<'_> {
         self.entry = Some((uri, shown));
         Ok(())
     }
+
+    fn selected(&mut self, selection: &Selection, rows: &[Selected]) -> Result<()> {
+        self.entry = Some(self.enter(&selection.uri, selection.rev));
+        let context = |model: &mut Self, lines: &[Line]| {
+            lines.iter().for_each(|line| {
+                model.line(format_args!("{}\t{}", line.number, selection.part(&line.range)))
+            });
+        };
+        for row in if self.entries_only { &[] } else { rows } {
+            let text = one_line(selection.part(&row.text));
+            context(self, &row.before);
+            match &row.node {
+                Some((region, locator)) => {
+                    self.line(format_args!("{region}\t{text}\n\t{}", selection.part(locator)))
+                }
+                None => self.line(format_args!("{text}")),
+            }
+            context(self, &row.after);
+        }
+        Ok(())
+    }
 }
 
 impl Renderer for Model<'_> {
-    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, Ending) {
         match outcome {
             Outcome::Read(reading) => self.reading(reading),
             Outcome::Found(found) => self.found(found),
             Outcome::Receipt(receipt) => self.receipt(receipt),
         }
         self.out.pop();
-        (self.out.into(), String::new())
+        (self.out.into(), self.ending)
     }
 }

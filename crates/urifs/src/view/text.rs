@@ -1,12 +1,18 @@
 //! The result as the CLI prints it: bare and exact into a pipe, numbered and coloured on a terminal.
 
 use serde::{Deserialize, Serialize};
-use urifs_api::{Address, Found, Heading, Listed, Match, Matches, Outcome, Receipt, Sink};
+use urifs_api::{
+    Address, Found, Heading, Line, Listed, Match, Matches, Outcome, Receipt, Selected, Selection,
+    Sink, clip,
+};
 use urifs_engine::Session;
 use urifs_scheme::Result;
-use urifs_text::Breaks;
+use urifs_text::{Breaks, Position, Rev};
 
-use super::{Output, Renderer, Showing, complaint, interleave, model, printable, skipped_counts};
+use super::{
+    Output, Renderer, Showing, complaint, interleave, model, one_line, printable, skipped_counts,
+};
+use crate::wire::Ending;
 
 const PATH: &str = "35";
 const NUMBER: &str = "32";
@@ -101,37 +107,74 @@ impl<'a, 'o> Text<'a, 'o> {
         self.output.number(current.lines).push("\n");
     }
 
-    fn row(&mut self, name: &[u8], matches: &Matches, showing: Showing) {
-        match (showing, self.view.terminal) {
-            (Showing::Row(row), false) => {
-                self.path(name, ":");
-                self.output
-                    .number(row.region.start.line)
-                    .push(":")
-                    .number(row.region.start.column)
-                    .push(":")
-                    .push(&matches.text(row))
+    /// The entry whose rows come now, which is started unless it is the current one.
+    fn enter(&mut self, uri: &Address, rev: Option<Rev>) -> Current {
+        self.current.take_if(|current| current.uri == *uri).unwrap_or_else(|| {
+            self.end_entry();
+            let name = self.name(uri);
+            if self.entries_only {
+                self.path(&name, "\n");
+            } else if self.shows_rows() && self.view.terminal {
+                self.output.push(if self.has_rows { "\n" } else { "" });
+                self.paint(PATH, &model::title(self.session, uri, rev)).push("\n");
+                self.has_rows = false;
             }
-            (Showing::Context(line), false) => {
-                self.path(name, "-");
-                self.output.number(line.number).push("-").push(matches.whole(line))
+            Current { uri: uri.clone(), name, last_line: 0, lines: 0 }
+        })
+    }
+
+    fn shows_rows(&self) -> bool {
+        !self.entries_only && self.view.count.is_none()
+    }
+
+    /// What comes before a row's text.
+    fn start_row(&mut self, name: &[u8], start: Option<Position>) {
+        if !self.view.terminal {
+            self.path(name, ":");
+        }
+        match start {
+            Some(start) if self.view.terminal => {
+                self.paint(NUMBER, &format!("{}:{}", start.line, start.column))
             }
-            (Showing::Row(row), true) => {
-                let (line, start) = (matches.whole(&matches.lines[row.line]), row.region.start);
-                self.paint(NUMBER, &format!("{}:{}", start.line, start.column)).push(":");
-                self.paint(
-                    "",
-                    &urifs_api::clip(&line[..row.hit.start], row.hit.start, TERMINAL_WIDTH),
-                );
-                self.paint(HIT, &urifs_api::clip(&line[row.hit.clone()], 0, TERMINAL_WIDTH));
-                self.paint("", &urifs_api::clip(&line[row.hit.end..], 0, TERMINAL_WIDTH))
+            Some(start) => self.output.number(start.line).push(":").number(start.column),
+            None => return,
+        }
+        .push(":");
+    }
+
+    fn row(&mut self, name: &[u8], matches: &Matches, row: &Match) {
+        self.start_row(name, Some(row.region.start));
+        if self.view.terminal {
+            let line = matches.whole(&matches.lines[row.line]);
+            self.paint("", &clip(&line[..row.hit.start], row.hit.start, TERMINAL_WIDTH));
+            self.paint(HIT, &clip(&line[row.hit.clone()], 0, TERMINAL_WIDTH));
+            self.paint("", &clip(&line[row.hit.end..], 0, TERMINAL_WIDTH)).push("\n");
+        } else {
+            self.output.push(&matches.text(row)).push("\n");
+        }
+    }
+
+    fn node(&mut self, name: &[u8], selection: &Selection, row: &Selected) {
+        self.start_row(name, row.node.as_ref().map(|(region, _)| region.start));
+        let text = selection.part(&row.text);
+        match &row.node {
+            Some((_, locator)) if self.view.terminal => {
+                self.paint("", &clip(text, 0, TERMINAL_WIDTH)).push("  ");
+                self.paint(DIM, selection.part(locator))
             }
-            (Showing::Context(line), true) => {
-                self.paint(NUMBER, &line.number.to_string()).push("-");
-                self.paint(DIM, &urifs_api::clip(matches.whole(line), 0, TERMINAL_WIDTH))
-            }
+            _ => self.paint("", &one_line(text)),
         }
         .push("\n");
+    }
+
+    fn context(&mut self, name: &[u8], line: &Line, text: &str) {
+        if self.view.terminal {
+            self.paint(NUMBER, &line.number.to_string()).push("-");
+            self.paint(DIM, &clip(text, 0, TERMINAL_WIDTH)).push("\n");
+        } else {
+            self.path(name, "-");
+            self.output.number(line.number).push("-").push(text).push("\n");
+        }
     }
 
     fn numbered(&mut self, number: i64) {
@@ -250,31 +293,20 @@ impl Sink for Text<'_, '_> {
     }
 
     fn matches(&mut self, matches: &Matches, rows: &[Match]) -> Result<()> {
-        let shows_rows = !self.entries_only && self.view.count.is_none();
-        let mut current = match self.current.take_if(|current| current.uri == matches.uri) {
-            Some(current) => current,
-            None => {
-                self.end_entry();
-                let name = self.name(&matches.uri);
-                if self.entries_only {
-                    self.path(&name, "\n");
-                } else if shows_rows && self.view.terminal {
-                    self.output.push(if self.has_rows { "\n" } else { "" });
-                    self.paint(PATH, &model::title(self.session, &matches.uri, matches.rev))
-                        .push("\n");
-                    self.has_rows = false;
-                }
-                Current { uri: matches.uri.clone(), name, last_line: 0, lines: 0 }
-            }
-        };
+        let mut current = self.enter(&matches.uri, matches.rev);
         let mut outcome = Ok(());
-        if shows_rows {
+        if self.shows_rows() {
             interleave(matches, rows, &mut current.last_line, |showing, after_gap| {
                 if std::mem::replace(&mut self.has_rows, true) && after_gap && matches.context > 0 {
                     self.output.push("--\n");
                 }
                 if outcome.is_ok() {
-                    self.row(&current.name, matches, showing);
+                    match showing {
+                        Showing::Row(row) => self.row(&current.name, matches, row),
+                        Showing::Context(line) => {
+                            self.context(&current.name, line, matches.whole(line))
+                        }
+                    }
                     outcome = self.output.flush_if_full();
                 }
             });
@@ -289,10 +321,29 @@ impl Sink for Text<'_, '_> {
         self.current = Some(current);
         outcome.and_then(|()| self.output.flush_if_due())
     }
+
+    fn selected(&mut self, selection: &Selection, rows: &[Selected]) -> Result<()> {
+        let mut current = self.enter(&selection.uri, selection.rev);
+        current.lines += rows.len() as u64;
+        for row in if self.shows_rows() { rows } else { &[] } {
+            if std::mem::replace(&mut self.has_rows, true) && selection.has_context {
+                self.output.push("--\n");
+            }
+            row.before
+                .iter()
+                .for_each(|line| self.context(&current.name, line, selection.part(&line.range)));
+            self.node(&current.name, selection, row);
+            row.after
+                .iter()
+                .for_each(|line| self.context(&current.name, line, selection.part(&line.range)));
+        }
+        self.current = Some(current);
+        self.output.flush_if_due()
+    }
 }
 
 impl Renderer for Text<'_, '_> {
-    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, String) {
+    fn finish(mut self, outcome: &Outcome) -> (Vec<u8>, Ending) {
         let mut notes = String::new();
         match outcome {
             Outcome::Read(reading) => {
@@ -313,6 +364,6 @@ impl Renderer for Text<'_, '_> {
             Outcome::Found(found) => notes = self.found(found),
             Outcome::Receipt(receipt) => self.receipt(receipt),
         }
-        (self.output.bytes, notes)
+        (self.output.bytes, Ending { stderr: notes, ..Ending::default() })
     }
 }

@@ -6,13 +6,13 @@ use urifs_api::Action;
 use urifs_policy::Follow;
 use urifs_scheme::{Access, Cause, Change, Channel, Content, Entry, Kind, Problem, Result};
 
-use super::{Transfer, is_same};
+use super::{Transfer, for_extract, is_same};
 use crate::{
     Session,
     change::{
         plan::{Plan, Revision},
         tree::Tree,
-        whole::has_more_channels,
+        whole::{entry_for, has_more_channels},
     },
     target::Target,
 };
@@ -21,6 +21,13 @@ impl Transfer<'_> {
     pub(super) fn entries(&self, plan: &mut Plan, renames: bool) -> Result<()> {
         let Self { session, from, to, moves, .. } = self;
         let (source, found) = (session.require(from)?, session.prepare(to)?);
+        if from.derived().is_some() {
+            let derived = entry_for(to, session.channel(from, &source)?.content);
+            let derived = Entry { attributes: for_extract(source.attributes), ..derived };
+            return plan
+                .put_named(to, found.as_ref(), derived, || self.may_overwrite(to))
+                .map(drop);
+        }
         if let Some(found) = &found
             && (is_same((from, &source), (to, found))
                 || self.are_link_and_target((from, &source), (to, found)))
@@ -41,18 +48,20 @@ impl Transfer<'_> {
         }
         plan.moved = *moves;
         let mut dropped = BTreeSet::new();
-        let mut action =
-            plan.put(to, found.as_ref(), self.carried(from, &source, &mut dropped)?, || {
-                self.may_overwrite(to)
-            })?;
-        if source.kind == Kind::Folder
-            && self.fill(plan, &tree, action == Action::Created, &mut dropped)?
-            && action == Action::Unchanged
-        {
-            action = Action::Changed;
-        }
-        let entry = plan.report_whole(to, action, &source.kind);
-        entry.below = (source.kind == Kind::Folder).then_some(tree.len());
+        let carried = self.carried(from, &source, &mut dropped)?;
+        let entry = if source.kind == Kind::Folder {
+            let mut action = plan.put(to, found.as_ref(), carried, || self.may_overwrite(to))?;
+            if self.fill(plan, &tree, action == Action::Created, &mut dropped)?
+                && action == Action::Unchanged
+            {
+                action = Action::Changed;
+            }
+            let entry = plan.report_whole(to, action, &source.kind);
+            entry.below = Some(tree.len());
+            entry
+        } else {
+            plan.put_named(to, found.as_ref(), carried, || self.may_overwrite(to))?
+        };
         entry.dropped_channels = dropped.into_iter().collect();
         if *moves {
             plan.at_source = true;
@@ -202,7 +211,7 @@ impl Transfer<'_> {
         // A listing need not name an entry's channels.
         let prepared = source.channels.is_empty().then(|| session.require(from)).transpose()?;
         let source = prepared.as_ref().unwrap_or(source);
-        session.channel(from, source)?;
+        session.own_channel(from, source)?;
         for channel in &source.channels {
             let name = if channel.name == from.channel() {
                 to.channel()

@@ -3,7 +3,7 @@
 use urifs_scheme::{Bytes, Cause, Kind, Result};
 use urifs_text::{Anchor, Breaks, Extent, Purpose, Scope, Text};
 
-use super::{Transfer, is_same};
+use super::{Transfer, for_extract, is_same};
 use crate::{
     anchors::Anchors,
     change::{plan::Plan, splicing::TextEdit, tree::Tree, whole::entry_for},
@@ -80,10 +80,8 @@ impl Transfer<'_> {
                     Piece::Bytes(bytes) => bytes.into(),
                 };
                 let mut entry = entry_for(to, bytes);
-                entry.attributes.mode =
-                    source.entry.attributes.mode.map(|mode| mode & 0o666 | 0o600);
-                let action = plan.put(to, found.as_ref(), entry, || self.may_overwrite(to))?;
-                plan.report_whole(to, action, &Kind::Entry);
+                entry.attributes = for_extract(source.entry.attributes);
+                plan.put_named(to, found.as_ref(), entry, || self.may_overwrite(to))?;
             }
         }
         plan.at_source = true;

@@ -1,0 +1,188 @@
+//! CSV as an array of records by header, with whichever separator it has.
+
+use std::{borrow::Cow, cmp::Reverse, ops::Range};
+
+use super::{Builder, Kind};
+use crate::{Error, Result};
+
+/// How many records decide the separator and the table's width.
+const SAMPLED: usize = 64;
+
+struct Field<'t> {
+    /// With its quotes.
+    span: Range<usize>,
+    value: Cow<'t, str>,
+}
+
+#[derive(Clone)]
+struct Records<'t> {
+    text: &'t str,
+    at: usize,
+    separator: u8,
+}
+
+/// How many fields there are up to the last that is not blank.
+fn filled(fields: &[Field]) -> usize {
+    fields.iter().rposition(|field| !field.value.trim().is_empty()).map_or(0, |last| last + 1)
+}
+
+impl<'t> Records<'t> {
+    fn ends_field(&self, at: usize) -> bool {
+        let ends = |byte: &u8| *byte == self.separator || matches!(byte, b'\r' | b'\n');
+        self.text.as_bytes().get(at).is_none_or(ends)
+    }
+
+    fn quoted(&self) -> Result<Field<'t>> {
+        let (start, mut end) = (self.at, self.at);
+        // A doubled quote reads as the end of one quoted run and the start of the next.
+        while self.text.as_bytes().get(end) == Some(&b'"') {
+            let unclosed = || Error::syntax(start, "this quote is never closed");
+            end += self.text[end + 1..].find('"').ok_or_else(unclosed)? + 2;
+        }
+        if !self.ends_field(end) {
+            return Err(Error::syntax(
+                end,
+                "text follows a closing quote; a quote inside a field is `\"\"`",
+            ));
+        }
+        let inner = &self.text[start + 1..end - 1];
+        let value =
+            if inner.contains('"') { inner.replace("\"\"", "\"").into() } else { inner.into() };
+        Ok(Field { span: start..end, value })
+    }
+
+    fn field(&self) -> Result<Field<'t>> {
+        match self.text[self.at..].starts_with('"').then(|| self.quoted()) {
+            // Many programs that write tabs quote nothing, so there a quote may be just a quote.
+            Some(Err(_)) if self.separator == b'\t' => {}
+            Some(quoted) => return quoted,
+            None => {}
+        }
+        let end = (self.at..).find(|at| self.ends_field(*at)).unwrap_or(self.at);
+        Ok(Field { span: self.at..end, value: self.text[self.at..end].into() })
+    }
+
+    /// Reads the next record, even an empty one, and says whether there was one.
+    fn next(&mut self, fields: &mut Vec<Field<'t>>) -> Result<bool> {
+        fields.clear();
+        if self.at >= self.text.len() {
+            return Ok(false);
+        }
+        loop {
+            let end = fields.push_mut(self.field()?).span.end;
+            self.at =
+                self.text.len().min(end + 1 + usize::from(self.text[end..].starts_with("\r\n")));
+            if self.text.as_bytes().get(end) != Some(&self.separator) {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// The same, passing over empty rows.
+    fn next_filled(&mut self, fields: &mut Vec<Field<'t>>) -> Result<bool> {
+        while self.next(fields)? {
+            if filled(fields) > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// How many of the first records have the most usual number of fields, and that number.
+    fn usual_width(mut self) -> (usize, usize) {
+        let (mut widths, mut fields) = (Vec::new(), Vec::new());
+        while widths.len() < SAMPLED && self.next_filled(&mut fields).unwrap_or_default() {
+            widths.push(fields.len());
+        }
+        widths.sort_unstable();
+        widths.chunk_by(usize::eq).map(|same| (same.len(), same[0])).max().unwrap_or_default()
+    }
+
+    /// Reads the header, past any title: lines of one field, or a narrow block that an empty row ends.
+    fn header(&mut self, width: usize) -> Result<Vec<Field<'t>>> {
+        let (mut header, mut fields) = (Vec::new(), Vec::new());
+        while self.next_filled(&mut header)? {
+            let (mut ahead, mut block) = (self.clone(), filled(&header));
+            let is_title = if block == 1 {
+                width > 1 && ahead.next_filled(&mut fields)?
+            } else {
+                while block < width && ahead.next(&mut fields)? && filled(&fields) > 0 {
+                    block = block.max(filled(&fields));
+                }
+                let is_apart = block < width
+                    && ahead.clone().next_filled(&mut fields)?
+                    && filled(&fields) > block;
+                if is_apart {
+                    *self = ahead;
+                }
+                is_apart
+            };
+            if !is_title {
+                break;
+            }
+        }
+        Ok(header)
+    }
+}
+
+/// The records under the separator that makes the most regular table, and that table's width.
+/// Where several do equally well, the earliest of `separators` is meant.
+fn choose(text: &str, separators: [u8; 3]) -> (Records<'_>, usize) {
+    let records = |separator, at| Records { text, at, separator };
+    // Excel reads and writes this line.
+    if let [b's', b'e', b'p', b'=', separator @ ..0x80, b'\r' | b'\n', ..] = *text.as_bytes() {
+        return (records(separator, 6), records(separator, 6).usual_width().1);
+    }
+    let rated = separators.map(|separator| (separator, records(separator, 0).usual_width()));
+    let best = rated
+        .into_iter()
+        .filter(|(_, (_, width))| *width > 1)
+        .min_by_key(|(_, rating)| Reverse(*rating));
+    // Most rows may be short of fields while the header has them all.
+    let in_header = || {
+        let first = text.trim_start().lines().next()?.as_bytes();
+        separators.into_iter().find(|separator| first.contains(separator))
+    };
+    match best {
+        Some((separator, (_, width))) => (records(separator, 0), width),
+        None => (records(in_header().unwrap_or(separators[0]), 0), 1),
+    }
+}
+
+pub(super) fn parse(builder: &mut Builder, separators: [u8; 3]) -> Result<()> {
+    let (mut records, width) = choose(builder.tree.source, separators);
+    let header = records.header(width)?;
+    let keys: Vec<_> = header.iter().map(|name| builder.pooled_key(&name.value)).collect();
+    let (mut fields, mut end) = (Vec::new(), records.at);
+    let mut has_record = records.next_filled(&mut fields)?;
+    builder.open(Kind::Array, fields.first().map_or(end, |first| first.span.start))?;
+    let named = filled(&header);
+    while has_record {
+        let count = filled(&fields);
+        if count > keys.len() {
+            let names: Vec<_> =
+                header.iter().take(3).map(|name| format!("`{:.30}`", name.value)).collect();
+            return Err(Error::syntax(
+                fields[keys.len()].span.start,
+                format!(
+                    "this row has {count} fields, but the header, which starts with {}, \
+                     has {}; a field that holds {:?} needs quotes",
+                    names.join(", "),
+                    keys.len(),
+                    char::from(records.separator)
+                ),
+            ));
+        }
+        builder.open(Kind::Object, fields[0].span.start)?;
+        // Spreadsheets pad rows with empty fields that have no name.
+        for (field, key) in fields.iter().zip(&keys).take(named.max(count)) {
+            builder.member(*key, field.span.start);
+            builder.scalar(Kind::String, field.span.clone(), &field.value)?;
+        }
+        end = fields[fields.len() - 1].span.end;
+        builder.close(end);
+        has_record = records.next_filled(&mut fields)?;
+    }
+    builder.close(end);
+    Ok(())
+}

@@ -1,0 +1,217 @@
+//! Measures each token, hands it to the tree builder, and gives its place to the nodes that it made.
+
+use std::{cell::Cell, ops::Range, rc::Rc};
+
+use html5ever::{
+    LocalName,
+    tokenizer::{BufferQueue, TagKind, Token, TokenSink, TokenSinkResult},
+    tree_builder::{TreeBuilder, TreeBuilderOpts},
+};
+
+use super::{
+    document::{Data, Document, Element, TOP},
+    sink::{Hold, Sink},
+    tag,
+};
+use crate::{Result, fuel::check_depth};
+
+pub(super) struct Measurer<'s> {
+    source: &'s str,
+    /// What the tokenizer has yet to read of the `fed` bytes.
+    queue: &'s BufferQueue,
+    pub fed: Cell<usize>,
+    /// Where the last token ended.
+    end: Cell<usize>,
+    builder: TreeBuilder<Rc<Hold>, Sink>,
+}
+
+fn unread(queue: &BufferQueue) -> usize {
+    queue.pop_front().map_or(0, |front| {
+        let length = front.len() + unread(queue);
+        queue.push_front(front);
+        length
+    })
+}
+
+/// Whether a tag with that name starts or ends the element.
+fn is_named(element: &Element, tag: &str) -> bool {
+    let is_heading = |name: &str| matches!(name.as_bytes(), [b'h', b'1'..=b'6']);
+    let name = &*element.name.local;
+    name.eq_ignore_ascii_case(tag)
+        || (name, tag) == ("img", "image")
+        || is_heading(name) && is_heading(tag)
+}
+
+impl<'s> Measurer<'s> {
+    pub fn new(source: &'s str, queue: &'s BufferQueue) -> Self {
+        let options = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
+        let sink = Sink { document: Document::new().into(), ..Sink::default() };
+        Self {
+            source,
+            queue,
+            fed: 0.into(),
+            end: 0.into(),
+            builder: TreeBuilder::new(sink, options),
+        }
+    }
+
+    /// The tree builder's time grows with the square of the depth, so this cannot wait for the end.
+    pub fn check_depth(&self) -> Result<()> {
+        check_depth(self.builder.sink.held.count.get(), self.end.get())
+    }
+
+    pub fn finish(self) -> Document {
+        self.builder.sink.document.take()
+    }
+
+    fn measure(&self, token: &Token) -> Range<usize> {
+        let (start, rest) = (self.end.get(), &self.source[self.end.get()..]);
+        let read =
+            || self.source.floor_char_boundary(self.fed.get() - unread(self.queue)).max(start);
+        let mut span = match token {
+            // The tokenizer may have read on to see that a `<` starts no tag.
+            Token::CharacterTokens(text) if rest.starts_with(&**text) && !rest.starts_with('&') => {
+                start..start + text.len()
+            }
+            Token::CharacterTokens(_) | Token::NullCharacterToken | Token::EOFToken => {
+                start..read()
+            }
+            _ => {
+                let own =
+                    self.source[start..read()].trim_start_matches("]]>").trim_start_matches("</>");
+                read() - own.len()..read()
+            }
+        };
+        span.end += usize::from(
+            self.source[..span.end].ends_with('\r') && self.source[span.end..].starts_with('\n'),
+        );
+        self.end.set(span.end);
+        span
+    }
+
+    /// Gives a start tag's place to its element, which is the last that it made.
+    fn place_start_tag(&self, name: &str, span: Range<usize>) {
+        let (mut document, mut touched) =
+            (self.builder.sink.document.borrow_mut(), self.builder.sink.touched.borrow_mut());
+        let own = touched.pop_if(|(index, _)| {
+            document.element(*index).is_some_and(|element| is_named(element, name))
+        });
+        let Some((index, first)) = own else { return };
+        // A second `<body>` only adds attributes.
+        if document.nodes[index].span.start == span.start {
+            document.nodes[index].span = span.clone();
+        }
+        let mut written = tag::attributes(self.source, span);
+        for (attribute, span) in
+            document.element(index).into_iter().flat_map(|element| &mut element.attributes[first..])
+        {
+            let is_own = |name: &str| {
+                let local = attribute
+                    .name
+                    .prefix
+                    .as_ref()
+                    .and(name.split_once(':'))
+                    .map_or(name, |(_, local)| local);
+                local.replace('\0', "\u{FFFD}").eq_ignore_ascii_case(&attribute.name.local)
+            };
+            if let Some((_, value)) =
+                written.find(|(name, _)| **name == *attribute.name.local || is_own(name))
+            {
+                *span = value;
+            }
+        }
+    }
+
+    /// The tree builder reopens formatting elements as copies, whose attributes are the original's.
+    fn place_copies(&self) {
+        let mut document = self.builder.sink.document.borrow_mut();
+        for (index, _) in self.builder.sink.touched.borrow_mut().drain(..) {
+            let (earlier, rest) = document.nodes.split_at_mut(index);
+            let Data::Element(copy) = &mut rest[0].data else { continue };
+            if copy.attributes.is_empty() {
+                continue;
+            }
+            let original = earlier.iter().rev().find_map(|node| match &node.data {
+                Data::Element(element) if element.name == copy.name => {
+                    let attributes = element.attributes.iter().map(|(attribute, _)| attribute);
+                    attributes
+                        .eq(copy.attributes.iter().map(|(attribute, _)| attribute))
+                        .then_some(element)
+                }
+                _ => None,
+            });
+            if let Some(original) = original {
+                copy.attributes.clone_from(&original.attributes);
+            }
+        }
+    }
+
+    fn place_end_tag(&self, name: &LocalName, end: usize) {
+        let (mut document, mut closed) =
+            (self.builder.sink.document.borrow_mut(), self.builder.sink.held.released.borrow_mut());
+        // The tree builder never lets go of these.
+        if matches!(&**name, "html" | "head" | "body") {
+            let html = document
+                .children(TOP)
+                .find(|child| matches!(document.nodes[*child].data, Data::Element(_)));
+            closed.extend(
+                html.into_iter().flat_map(|html| document.children(html).take(64).chain([html])),
+            );
+        }
+        for index in closed.iter() {
+            // A `</head>` that comes in the body closes nothing.
+            let is_late = &**name == "head" && document.nodes[*index..].iter().any(|node| {
+                matches!(&node.data, Data::Element(element) if &*element.name.local == "body")
+            });
+            if let Some(element) =
+                document.element(*index).filter(|element| is_named(element, name) && !is_late)
+            {
+                element.end = Some(end);
+            }
+        }
+    }
+}
+
+impl TokenSink for Measurer<'_> {
+    type Handle = Rc<Hold>;
+
+    fn process_token(&self, token: Token, line: u64) -> TokenSinkResult<Rc<Hold>> {
+        let sink = &self.builder.sink;
+        if let Token::ParseError(_) = token {
+            return TokenSinkResult::Continue;
+        }
+        let (span, is_text) = (
+            self.measure(&token),
+            matches!(token, Token::CharacterTokens(_) | Token::NullCharacterToken),
+        );
+        let mut tag = None;
+        match &token {
+            Token::CharacterTokens(text) => {
+                sink.pending.borrow_mut().push_back((text.clone(), span.clone()))
+            }
+            Token::TagToken(token) => tag = Some((token.kind, token.name.clone())),
+            _ => {}
+        }
+        sink.token.replace(span.clone());
+        sink.held.released.borrow_mut().clear();
+        let outcome = self.builder.process_token(token, line);
+        match tag {
+            Some((TagKind::StartTag, name)) => self.place_start_tag(&name, span),
+            Some((TagKind::EndTag, name)) => self.place_end_tag(&name, span.end),
+            None => {}
+        }
+        self.place_copies();
+        if !is_text {
+            sink.pending.borrow_mut().clear();
+        }
+        outcome
+    }
+
+    fn end(&self) {
+        self.builder.end();
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
+        self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+}
