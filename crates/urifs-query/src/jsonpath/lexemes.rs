@@ -1,9 +1,10 @@
 //! A pass over a query for what the parser's tree lacks: numbers as they are written, and where
-//! functions are called. It also refuses the white space that the parser would let through.
+//! functions are called. It also names the usual slips, and refuses the white
+//! space that the parser would let through.
 
 use std::collections::VecDeque;
 
-use crate::{Error, Result, data::number_length};
+use crate::{Error, Result, data::number_length, error::expected};
 
 const DEEPEST: usize = 64;
 const FUNCTIONS: [&str; 5] = ["length", "count", "match", "search", "value"];
@@ -23,14 +24,14 @@ fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_' || !character.is_ascii()
 }
 
-fn string_length(rest: &str, quote: char) -> usize {
+fn string_length(rest: &str, quote: char) -> Option<usize> {
     let mut is_escaped = true;
     let end = rest.find(|character| {
         let ends = character == quote && !is_escaped;
         is_escaped = character == '\\' && !is_escaped;
         ends
     });
-    end.map_or(rest.len(), |end| end + 1)
+    end.map(|end| end + 1)
 }
 
 pub(super) fn scan(pattern: &str) -> Result<Lexemes<'_>> {
@@ -41,7 +42,12 @@ pub(super) fn scan(pattern: &str) -> Result<Lexemes<'_>> {
     while let Some(first) = pattern[at..].chars().next() {
         let (rest, mut length, depth) = (&pattern[at..], 1, open.len());
         match (first, open.last_mut()) {
-            ('\'' | '"', _) => length = string_length(rest, first),
+            ('\'' | '"', _) => {
+                length = string_length(rest, first)
+                    .ok_or_else(|| Error::pattern(at, "this quote is never closed"))?;
+            }
+            ('=' | '!' | '<' | '>', _) if rest[1..].starts_with('=') => length = 2,
+            ('=', _) => return Err(Error::pattern(at, "equality is `==`")),
             ('[' | '(', _) if depth == DEEPEST => {
                 return Err(Error::pattern(at, format!("it nests more than {DEEPEST} deep")));
             }
@@ -70,7 +76,11 @@ pub(super) fn scan(pattern: &str) -> Result<Lexemes<'_>> {
         }
         at += length;
     }
-    Ok(lexemes)
+    match open.last() {
+        Some(('[', _)) => Err(Error::pattern(at, expected("`]`", ""))),
+        Some(_) => Err(Error::pattern(at, expected("`)`", ""))),
+        None => Ok(lexemes),
+    }
 }
 
 impl Lexemes<'_> {

@@ -43,20 +43,15 @@ fn refusal(pattern: &str, lexemes: &Lexemes, error: &JsonPathError) -> Box<Error
         return Error::pattern(at, message.trim_start_matches("Invalid json path: "));
     };
     let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Error::pattern(at, "it is too complex; nest fewer filters in functions");
+    // What it says it expected is the name of an inner rule, and often misleads.
+    let why = match (&error.variant, pattern[at..].chars().next()) {
+        (ErrorVariant::CustomError { .. }, _) => {
+            "it is too complex; nest fewer filters in functions".into()
+        }
+        (_, None) => "it ends too early".into(),
+        _ => format!("RFC 9535 allows no `{:.20}` here", &pattern[at..]),
     };
-    let described = positives.iter().map(|rule| match &*format!("{rule:?}") {
-        "EOI" | "segment" | "singular_query_segments" => "`.`, `[` or the end",
-        "comp_op" => "a comparison",
-        "selector" | "int" | "step" => "a quoted name, an index up to 2^53, a slice, `*` or `?`",
-        "wildcard_selector" | "member_name_shorthand" | "bracketed_selection" => "a name or `*`",
-        _ => "a query, a function or a literal",
-    });
-    Error::pattern(
-        at,
-        expected(described.into_iter().next_back().unwrap_or("the end"), &pattern[at..]),
-    )
+    Error::pattern(at, why)
 }
 
 fn is_singular(segments: &[Segment]) -> bool {
