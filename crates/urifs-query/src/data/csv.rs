@@ -19,6 +19,8 @@ struct Records<'t> {
     text: &'t str,
     at: usize,
     separator: u8,
+    /// Spaces before a field are not part of it, as in `a, b, c`.
+    is_spaced: bool,
 }
 
 /// How many fields there are up to the last that is not blank.
@@ -30,6 +32,10 @@ impl<'t> Records<'t> {
     fn ends_field(&self, at: usize) -> bool {
         let ends = |byte: &u8| *byte == self.separator || matches!(byte, b'\r' | b'\n');
         self.text.as_bytes().get(at).is_none_or(ends)
+    }
+
+    fn starts_with_space(&self, field: &Field) -> bool {
+        self.text[field.span.clone()].starts_with(' ')
     }
 
     fn quoted(&self) -> Result<Field<'t>> {
@@ -69,6 +75,9 @@ impl<'t> Records<'t> {
             return Ok(false);
         }
         loop {
+            while self.is_spaced && self.text[self.at..].starts_with(' ') {
+                self.at += 1;
+            }
             let end = fields.push_mut(self.field()?).span.end;
             self.at =
                 self.text.len().min(end + 1 + usize::from(self.text[end..].starts_with("\r\n")));
@@ -121,6 +130,10 @@ impl<'t> Records<'t> {
                 break;
             }
         }
+        if header.len() > 1 && header[1..].iter().all(|name| self.starts_with_space(name)) {
+            (self.at, self.is_spaced) = (header[0].span.start, true);
+            self.next(&mut header)?;
+        }
         Ok(header)
     }
 }
@@ -128,7 +141,7 @@ impl<'t> Records<'t> {
 /// The records under the separator that makes the most regular table, and that table's width.
 /// Where several do equally well, the earliest of `separators` is meant.
 fn choose(text: &str, separators: [u8; 3]) -> (Records<'_>, usize) {
-    let records = |separator, at| Records { text, at, separator };
+    let records = |separator, at| Records { text, at, separator, is_spaced: false };
     // Excel reads and writes this line.
     if let [b's', b'e', b'p', b'=', separator @ ..0x80, b'\r' | b'\n', ..] = *text.as_bytes() {
         return (records(separator, 6), records(separator, 6).usual_width().1);

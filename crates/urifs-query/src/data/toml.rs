@@ -13,6 +13,10 @@ use crate::{Error, Result};
 
 /// The parser cannot be interrupted, and takes some thirty times its input in memory.
 const LONGEST: usize = 128 << 20;
+/// The parser allows 80 names in a key and 80 values within each other, and these multiply.
+const MOST_LEVELS: usize = 80 * 84;
+/// The stack that one level takes to convert or to drop, with room to spare in a debug build.
+const LEVEL_BYTES: usize = 4 << 10;
 
 type Value<'t> = Spanned<DeValue<'t>>;
 type Key<'t> = Spanned<DeString<'t>>;
@@ -29,6 +33,14 @@ pub(super) fn parse(builder: &mut Builder) -> Result<()> {
     if text.len() > LONGEST {
         return Err(Error::limit(0, "TOML is parsed up to 128 MiB"));
     }
+    // The parser drops its tables by recursion, also when it fails, so the stack must be there first.
+    let levels = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes()).take(MOST_LEVELS).count();
+    let stack = (64 + levels) * LEVEL_BYTES;
+    stacker::maybe_grow(stack, stack, || convert(builder))
+}
+
+fn convert(builder: &mut Builder) -> Result<()> {
+    let text = builder.tree.source;
     let root = DeTable::parse(text).map_err(|error| {
         Error::syntax(
             text.floor_char_boundary(error.span().unwrap_or_default().start),
@@ -167,11 +179,21 @@ impl Converter<'_, '_, '_> {
                     .word(if *truth { Kind::True } else { Kind::False }, span)
                     .map(drop);
             }
+            // As in YAML, a string's value does not depend on the line endings of its file.
+            DeValue::String(_)
+                if let source = &self.text[span.clone()]
+                    && source.contains('\r')
+                    && let Ok(again) = DeValue::parse(&source.replace("\r\n", "\n"))
+                    && let Some(string) = again.get_ref().as_str() =>
+            {
+                return self.builder.scalar(Kind::String, span, string).map(drop);
+            }
             DeValue::String(string) => {
                 return self.builder.scalar(Kind::String, span, string).map(drop);
             }
             DeValue::Integer(whole) if whole.radix() != 10 => {
-                number::from_radix(whole.as_str(), whole.radix()).map(Into::into)
+                let wrong = || Error::syntax(span.start, "this number has no digits, or too many");
+                Some(number::from_radix(whole.as_str(), whole.radix()).ok_or_else(wrong)?.into())
             }
             DeValue::Integer(whole) => number::as_json(whole.as_str()),
             DeValue::Float(float) => number::as_json(float.as_str()),

@@ -81,10 +81,7 @@ pub(super) fn parse(builder: &mut Builder) -> Result<()> {
 
 /// What a scalar is by the core schema, with its text.
 fn resolve<'v>(value: &'v str, is_plain: bool, tag: Option<&Tag>) -> (Kind, Cow<'v, str>) {
-    let is_typed = match tag.and_then(Tag::core_suffix) {
-        Some(core) => core != "str",
-        None => is_plain && tag.is_none_or(|tag| tag.original() != "!"),
-    };
+    let is_typed = tag.map_or(is_plain, |tag| tag.core_suffix().is_some_and(|core| core != "str"));
     let number = || match value.as_bytes() {
         [b'0', b'x', ..] => number::from_radix(&value[2..], 16).map(Into::into),
         [b'0', b'o', ..] => number::from_radix(&value[2..], 8).map(Into::into),
@@ -109,7 +106,7 @@ impl Converter<'_, '_, '_> {
         let role = self.role();
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let span = spans::scalar(self.text, span, &style);
+                let span = spans::scalar(self.text, self.end, span, &style);
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let value = if span.is_empty() { "" } else { &value };
                 // Most keys need no node.

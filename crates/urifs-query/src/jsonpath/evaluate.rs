@@ -10,7 +10,7 @@ use super::{
     value::Value,
 };
 use crate::{
-    Fuel, Hits, Result,
+    Error, Fuel, Hits, Result,
     data::{Id, Kind, Tree},
     fuel::deeper,
 };
@@ -222,14 +222,13 @@ impl<'a> Evaluator<'a> {
             },
         };
         let mut computed = self.computed.borrow_mut();
-        if computed.take_if(|known| (known.0, known.1) != (source, is_whole)).is_some() {
+        if computed.as_ref().is_none_or(|known| (known.0, known.1) != (source, is_whole)) {
             self.fuel.burn(usize::MAX)?;
+            let regex = iregexp::compile(source, is_whole)
+                .map_err(|why| Error::limit(self.tree.span(current).start, why))?;
+            *computed = Some((source, is_whole, regex));
         }
-        Ok(is_match(
-            &computed
-                .get_or_insert_with(|| (source, is_whole, iregexp::compile(source, is_whole)))
-                .2,
-        ))
+        Ok(computed.as_ref().is_some_and(|known| is_match(&known.2)))
     }
 
     fn value(&self, operand: &'a Operand, current: Id) -> Result<Value<'a>> {

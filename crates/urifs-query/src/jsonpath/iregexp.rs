@@ -2,8 +2,24 @@
 
 use regex::Regex;
 
-/// `None` if the expression is not valid.
-pub(super) fn compile(source: &str, is_whole: bool) -> Option<Regex> {
+/// `None` if the expression is not valid, and so matches nothing. That would be a wrong answer for
+/// one that is only too large, which is refused with the reason.
+pub(super) fn compile(source: &str, is_whole: bool) -> Result<Option<Regex>, &'static str> {
+    let Some(translated) = translate(source) else { return Ok(None) };
+    // On its own first, as `a)(b` would be valid inside a group.
+    let regex = Regex::new(&translated).and_then(|alone| match is_whole {
+        true => Regex::new(&format!(r"\A(?:{translated})\z")),
+        false => Ok(alone),
+    });
+    match regex {
+        Err(regex::Error::CompiledTooBig(_)) => {
+            Err("a regular expression takes over 10 MiB; give it smaller counts in `{}`")
+        }
+        regex => Ok(regex.ok()),
+    }
+}
+
+fn translate(source: &str) -> Option<String> {
     let (mut translated, mut in_class, mut characters) = (String::new(), false, source.chars());
     while let Some(character) = characters.next() {
         match character {
@@ -17,7 +33,5 @@ pub(super) fn compile(source: &str, is_whole: bool) -> Option<Regex> {
             }
         }
     }
-    // On its own first, as `a)(b` would be valid inside a group.
-    let alone = Regex::new(&translated).ok()?;
-    if is_whole { Regex::new(&format!(r"\A(?:{translated})\z")).ok() } else { Some(alone) }
+    Some(translated)
 }

@@ -184,7 +184,9 @@ impl Lowering<'_> {
         };
         let subject = self.value_argument(subject, at)?;
         let expression = match self.value_argument(expression, at)? {
-            Operand::String(source) => Expression::Fixed(iregexp::compile(&source, is_whole)),
+            Operand::String(source) => Expression::Fixed(
+                iregexp::compile(&source, is_whole).map_err(|why| Error::pattern(at, why))?,
+            ),
             operand => Expression::Computed { operand, is_whole },
         };
         Ok(Test::Matches(subject, expression))

@@ -5,8 +5,14 @@ use std::ops::Range;
 use granit_parser::ScalarStyle;
 
 /// A block scalar runs from its `|` or `>` to its last character that is not white space. An absent
-/// value is the point where one would be written.
-pub(super) fn scalar(text: &str, span: Range<usize>, style: &ScalarStyle) -> Range<usize> {
+/// value is the point after its colon, dash, anchor or tag, and before any space or comment.
+/// `previous` is where the node before it ends.
+pub(super) fn scalar(
+    text: &str,
+    previous: usize,
+    span: Range<usize>,
+    style: &ScalarStyle,
+) -> Range<usize> {
     match style {
         ScalarStyle::Literal { syntax: Some(syntax), .. }
         | ScalarStyle::Folded { syntax: Some(syntax), .. } => {
@@ -19,12 +25,28 @@ pub(super) fn scalar(text: &str, span: Range<usize>, style: &ScalarStyle) -> Ran
             }
         }
         ScalarStyle::Plain { implicit: true, .. } => {
-            let rest = &text[span.start..];
-            let rest = rest.strip_prefix(": ").or(rest.strip_prefix(':')).unwrap_or(rest);
-            text.len() - rest.len()..text.len() - rest.len()
+            let end = span.start + usize::from(text[span.start..].starts_with(':'));
+            let start = previous.min(end);
+            let at = start + end_of_marks(&text[start..end]);
+            at..at
         }
         _ => span,
     }
+}
+
+/// The length of what lies between two nodes, without the space and comments at its end.
+fn end_of_marks(between: &str) -> usize {
+    let (mut at, mut end, mut in_comment) = (0, 0, false);
+    for word in between.split([' ', '\t', '\r', '\n']) {
+        in_comment |= word.starts_with('#');
+        at += word.len();
+        if !in_comment && !word.is_empty() {
+            end = at;
+        }
+        in_comment &= !between[at..].starts_with(['\r', '\n']);
+        at += 1;
+    }
+    end
 }
 
 /// The `-` that starts the block sequence after a key, past the colon, comments, anchor and tag.
