@@ -17,6 +17,7 @@ use crate::wire::Ending;
 /// A receipt says no more than this, however much changed.
 const RECEIPT_BYTES: usize = 30_000;
 const RECEIPT_SCOPES: usize = 20;
+const DRY_RUN_WARNINGS: usize = 4;
 
 pub(super) struct Model<'a> {
     session: &'a Session,
@@ -77,6 +78,14 @@ pub(super) fn deed(entry: &ReceiptEntry) -> String {
     deed.extend(entry.dropped_channels.iter().map(|channel| format!(" without #{channel}")));
     deed.extend(entry.warning.iter().map(|warning| format!(". {warning}")));
     deed
+}
+
+/// Each entry's warning after its name, for a dry run, whose diff has no place for them.
+pub(super) fn warnings(session: &Session, receipt: &Receipt) -> impl Iterator<Item = String> {
+    let entries = receipt.entries.iter();
+    entries.filter_map(|entry| {
+        entry.warning.as_ref().map(|warning| format!("{}: {warning}", session.name(&entry.uri)))
+    })
 }
 
 impl<'a> Model<'a> {
@@ -173,7 +182,13 @@ impl<'a> Model<'a> {
     fn receipt(&mut self, receipt: &Receipt) {
         match (&receipt.diff, receipt.status) {
             (_, 304) => self.line(format_args!("304 nothing changed")),
-            (Some(diff), _) => return self.line(format_args!("dry run, nothing changed\n{diff}")),
+            (Some(diff), _) => {
+                self.line(format_args!("dry run, nothing changed"));
+                warnings(self.session, receipt)
+                    .take(DRY_RUN_WARNINGS)
+                    .for_each(|warning| self.line(format_args!("{warning}")));
+                return self.line(format_args!("{diff}"));
+            }
             _ => {}
         }
         for (index, entry) in receipt.entries.iter().enumerate() {

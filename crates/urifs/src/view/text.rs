@@ -362,7 +362,12 @@ impl Renderer for Text<'_, '_> {
                 }
             }
             Outcome::Found(found) => notes = self.found(found),
-            Outcome::Receipt(receipt) => self.receipt(receipt),
+            Outcome::Receipt(receipt) => {
+                self.receipt(receipt);
+                if receipt.diff.is_some() {
+                    notes.extend(model::warnings(self.session, receipt).map(|it| complaint(&it)));
+                }
+            }
         }
         (self.output.bytes, Ending { stderr: notes, ..Ending::default() })
     }
