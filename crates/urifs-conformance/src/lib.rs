@@ -73,8 +73,8 @@ macro_rules! topics {
 /// The cases for any scheme that can be written.
 pub fn built_in() -> Vec<Case> {
     let topics = topics!(
-        "anchors" "batches" "copy" "delete" "edits" "encodings" "find" "globs" "move" "names"
-        "paging" "problems" "scopes"
+        "anchors" "batches" "channels" "copy" "delete" "edits" "encodings" "find" "globs" "move"
+        "names" "paging" "problems" "queries" "scopes"
     );
     topics.into_iter().flat_map(|(name, json)| parse(name, json)).collect()
 }
