@@ -31,16 +31,22 @@ pub(super) fn parse(builder: &mut Builder) -> Result<()> {
         queue.push_back(source[std::mem::replace(&mut fed, end)..end].into());
         tokenizer.sink.fed.set(fed);
         while !matches!(tokenizer.feed(&queue), TokenizerResult::Done) {}
-        tokenizer.sink.check_depth()?;
+        tokenizer.sink.check_limits()?;
         builder.fuel.burn(PIECE)?;
     }
     tokenizer.end();
+    tokenizer.sink.check_limits()?;
 
     builder.tree.is_html = true;
     let xml = builder.uri(XML_NAMESPACE);
     builder.tree.bindings.insert("xml".into(), vec![xml]);
     let document = tokenizer.sink.finish();
-    let mut copier = Copier { builder, document: &document, names: foldhash::HashMap::default() };
+    let mut copier = Copier {
+        builder,
+        document: &document,
+        names: foldhash::HashMap::default(),
+        closed: usize::MAX,
+    };
     copier.children(TOP, 0).map(drop)
 }
 
@@ -49,6 +55,8 @@ struct Copier<'c, 't, 'f> {
     builder: &'c mut Builder<'t, 'f>,
     document: &'c Document,
     names: foldhash::HashMap<&'c html5ever::QualName, u32>,
+    /// Where the first end tag of the elements around this node ends.
+    closed: usize,
 }
 
 impl<'c> Copier<'c, '_, '_> {
@@ -68,7 +76,10 @@ impl<'c> Copier<'c, '_, '_> {
         for child in self.document.children(parent) {
             let span = deeper(|| self.node(child))?;
             start = Some(start.map_or(span.start, |start| start.min(span.start)));
-            end = end.max(span.end);
+            // The spaces after `</body>` go to whatever is still open, which does not grow by them.
+            let is_stray = span.start >= self.closed
+                && matches!(&self.document.nodes[child].data, Data::Text(text) if text.trim_ascii().is_empty());
+            end = if is_stray { end } else { end.max(span.end) };
         }
         Ok((start, end))
     }
@@ -89,13 +100,15 @@ impl<'c> Copier<'c, '_, '_> {
                         self.builder.leaf(Kind::Attribute, name, span.clone(), &attribute.value)?;
                     self.builder.tree.ids.extend((&*attribute.name.local == "id").then_some(id));
                 }
-                // An element whose tags are implied starts and ends with its content.
-                let (start, end) =
+                // An element whose tags are implied starts and ends with its content, and content that
+                // is written after the end tag, as a script after `</body>`, extends it.
+                let outer = self.closed;
+                self.closed = outer.min(element.end.unwrap_or(outer));
+                let (first, end) =
                     self.children(index, if span.is_empty() { 0 } else { span.end })?;
-                span = match start.filter(|_| span.is_empty()) {
-                    Some(start) => start..element.end.unwrap_or(end).max(start),
-                    None => span.start..element.end.unwrap_or(end).max(span.end),
-                };
+                let start = first.filter(|_| span.is_empty()).unwrap_or(span.start);
+                span = start..end.max(element.end.unwrap_or(0)).max(start);
+                self.closed = outer;
                 self.builder.tree.nodes[id as usize].start = span.start as u32;
                 self.builder.close(span.end);
             }

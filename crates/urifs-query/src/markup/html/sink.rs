@@ -25,7 +25,7 @@ pub(super) struct Held {
 }
 
 pub(super) struct Hold {
-    index: usize,
+    pub index: usize,
     name: QualName,
     takes_html: bool,
     held: Rc<Held>,
@@ -44,6 +44,7 @@ pub(super) struct Sink {
     pub held: Rc<Held>,
     /// The token being handled.
     pub token: RefCell<Range<usize>>,
+    pub is_text: Cell<bool>,
     /// Characters that have been handed over and may yet be added, as those in a table are late.
     pub pending: RefCell<VecDeque<(StrTendril, Range<usize>)>>,
     /// The elements that this token has made, or has given attributes from that index on.
@@ -63,6 +64,11 @@ impl Sink {
     /// Where text that is being added is written.
     fn place(&self, text: &str) -> Range<usize> {
         let mut pending = self.pending.borrow_mut();
+        // Late characters come only with a token of another kind, so the earlier ones were dropped.
+        if self.is_text.get() {
+            let dropped = pending.len().saturating_sub(1);
+            pending.drain(..dropped);
+        }
         while let Some((rest, span)) = pending.front_mut() {
             let found = if rest.starts_with(text) { Some(0) } else { rest.find(text) };
             let Some(at) = found else {

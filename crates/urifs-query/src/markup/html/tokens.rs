@@ -1,7 +1,13 @@
 //! Measures each token, hands it to the tree builder, and gives its place to the nodes that it made.
 
-use std::{cell::Cell, ops::Range, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    hash::{BuildHasher, Hash, Hasher},
+    ops::Range,
+    rc::Rc,
+};
 
+use foldhash::{HashMap, quality::RandomState};
 use html5ever::{
     LocalName,
     tokenizer::{BufferQueue, TagKind, Token, TokenSink, TokenSinkResult},
@@ -13,7 +19,10 @@ use super::{
     sink::{Hold, Sink},
     tag,
 };
-use crate::{Result, fuel::check_depth};
+use crate::{
+    Error, Result,
+    fuel::{check_depth, most_expanded},
+};
 
 pub(super) struct Measurer<'s> {
     source: &'s str,
@@ -22,6 +31,11 @@ pub(super) struct Measurer<'s> {
     pub fed: Cell<usize>,
     /// Where the last token ended.
     end: Cell<usize>,
+    /// By their likeness, where the values of the latest formatting elements' attributes are.
+    originals: RefCell<HashMap<u64, Box<[Range<usize>]>>>,
+    hashing: RandomState,
+    /// The size of the elements that have no tag of their own. A few bytes can reopen thousands.
+    copied: Cell<usize>,
     builder: TreeBuilder<Rc<Hold>, Sink>,
 }
 
@@ -51,13 +65,24 @@ impl<'s> Measurer<'s> {
             queue,
             fed: 0.into(),
             end: 0.into(),
+            originals: RefCell::default(),
+            hashing: RandomState::default(),
+            copied: 0.into(),
             builder: TreeBuilder::new(sink, options),
         }
     }
 
     /// The tree builder's time grows with the square of the depth, so this cannot wait for the end.
-    pub fn check_depth(&self) -> Result<()> {
+    pub fn check_limits(&self) -> Result<()> {
+        if self.has_copied_too_much() {
+            let why = "the elements that it reopens stand for over 32 MiB and ten times its size";
+            return Err(Error::limit(self.end.get(), why));
+        }
         check_depth(self.builder.sink.held.count.get(), self.end.get())
+    }
+
+    fn has_copied_too_much(&self) -> bool {
+        self.copied.get() > most_expanded(self.source)
     }
 
     pub fn finish(self) -> Document {
@@ -65,10 +90,21 @@ impl<'s> Measurer<'s> {
     }
 
     fn measure(&self, token: &Token) -> Range<usize> {
-        let (start, rest) = (self.end.get(), &self.source[self.end.get()..]);
-        let read =
-            || self.source.floor_char_boundary(self.fed.get() - unread(self.queue)).max(start);
+        let mut start = self.end.get();
+        let read = || {
+            self.source.floor_char_boundary(self.fed.get() - unread(self.queue)).max(self.end.get())
+        };
+        // Whether text comes after some markup. In raw text that would be its own first characters.
+        let is_after = |at: usize, markup: &str, text: &str| {
+            self.source[at..].starts_with(markup) && at + markup.len() + text.len() <= read()
+        };
+        // A `</>` makes no token.
+        while matches!(token, Token::CharacterTokens(text) if is_after(start, "</>", text)) {
+            start += "</>".len();
+        }
+        let rest = &self.source[start..];
         let mut span = match token {
+            Token::CharacterTokens(text) if is_after(start, "<![CDATA[", text) => start..read(),
             // The tokenizer may have read on to see that a `<` starts no tag.
             Token::CharacterTokens(text) if rest.starts_with(&**text) && !rest.starts_with('&') => {
                 start..start + text.len()
@@ -102,9 +138,8 @@ impl<'s> Measurer<'s> {
             document.nodes[index].span = span.clone();
         }
         let mut written = tag::attributes(self.source, span);
-        for (attribute, span) in
-            document.element(index).into_iter().flat_map(|element| &mut element.attributes[first..])
-        {
+        let Some(element) = document.element(index) else { return };
+        for (attribute, span) in &mut element.attributes[first..] {
             let is_own = |name: &str| {
                 let local = attribute
                     .name
@@ -120,30 +155,53 @@ impl<'s> Measurer<'s> {
                 *span = value;
             }
         }
+        if let Some(likeness) = self.likeness(element) {
+            let spans = element.attributes.iter().map(|(_, span)| span.clone());
+            self.originals.borrow_mut().insert(likeness, spans.collect());
+        }
     }
 
     /// The tree builder reopens formatting elements as copies, whose attributes are the original's.
     fn place_copies(&self) {
         let mut document = self.builder.sink.document.borrow_mut();
         for (index, _) in self.builder.sink.touched.borrow_mut().drain(..) {
-            let (earlier, rest) = document.nodes.split_at_mut(index);
-            let Data::Element(copy) = &mut rest[0].data else { continue };
-            if copy.attributes.is_empty() {
-                continue;
-            }
-            let original = earlier.iter().rev().find_map(|node| match &node.data {
-                Data::Element(element) if element.name == copy.name => {
-                    let attributes = element.attributes.iter().map(|(attribute, _)| attribute);
-                    attributes
-                        .eq(copy.attributes.iter().map(|(attribute, _)| attribute))
-                        .then_some(element)
-                }
-                _ => None,
-            });
-            if let Some(original) = original {
-                copy.attributes.clone_from(&original.attributes);
+            let Some(copy) = document.element(index) else { continue };
+            let sizes = copy.attributes.iter().map(|(attribute, _)| 32 + attribute.value.len());
+            self.copied.update(|copied| copied + 32 + sizes.sum::<usize>());
+            let originals = self.originals.borrow();
+            let spans = self.likeness(copy).and_then(|likeness| originals.get(&likeness));
+            for ((_, span), original) in copy.attributes.iter_mut().zip(spans.into_iter().flatten())
+            {
+                *span = original.clone();
             }
         }
+    }
+
+    /// A hash of the name and attributes, if the element has some and may be reopened.
+    fn likeness(&self, element: &Element) -> Option<u64> {
+        let is_formatting = matches!(
+            &*element.name.local,
+            "a" | "b"
+                | "big"
+                | "code"
+                | "em"
+                | "font"
+                | "i"
+                | "nobr"
+                | "s"
+                | "small"
+                | "strike"
+                | "strong"
+                | "tt"
+                | "u"
+        );
+        (is_formatting && !element.attributes.is_empty()).then(|| {
+            let mut hasher = self.hashing.build_hasher();
+            for (attribute, _) in &element.attributes {
+                (&*element.name.local, &*attribute.name.local, &*attribute.value).hash(&mut hasher);
+            }
+            hasher.finish()
+        })
     }
 
     fn place_end_tag(&self, name: &LocalName, end: usize) {
@@ -177,13 +235,13 @@ impl TokenSink for Measurer<'_> {
 
     fn process_token(&self, token: Token, line: u64) -> TokenSinkResult<Rc<Hold>> {
         let sink = &self.builder.sink;
-        if let Token::ParseError(_) = token {
+        if matches!(token, Token::ParseError(_)) || self.has_copied_too_much() {
             return TokenSinkResult::Continue;
         }
-        let (span, is_text) = (
-            self.measure(&token),
-            matches!(token, Token::CharacterTokens(_) | Token::NullCharacterToken),
-        );
+        let span = self.measure(&token);
+        sink.is_text.set(matches!(token, Token::CharacterTokens(_) | Token::NullCharacterToken));
+        // A table's characters wait for the next token that is neither text nor a DOCTYPE.
+        let settles_text = !sink.is_text.get() && !matches!(token, Token::DoctypeToken(_));
         let mut tag = None;
         match &token {
             Token::CharacterTokens(text) => {
@@ -192,16 +250,21 @@ impl TokenSink for Measurer<'_> {
             Token::TagToken(token) => tag = Some((token.kind, token.name.clone())),
             _ => {}
         }
-        sink.token.replace(span.clone());
+        // What text implies starts at its first word, since the spaces before that may be dropped.
+        sink.token.replace(span.end - self.source[span.clone()].trim_ascii_start().len()..span.end);
         sink.held.released.borrow_mut().clear();
         let outcome = self.builder.process_token(token, line);
+        // A script is handed back to be run, so it is still held though it has been closed.
+        if let TokenSinkResult::Script(script) = &outcome {
+            sink.held.released.borrow_mut().push(script.index);
+        }
         match tag {
             Some((TagKind::StartTag, name)) => self.place_start_tag(&name, span),
             Some((TagKind::EndTag, name)) => self.place_end_tag(&name, span.end),
             None => {}
         }
         self.place_copies();
-        if !is_text {
+        if settles_text {
             sink.pending.borrow_mut().clear();
         }
         outcome
