@@ -50,3 +50,12 @@ need_reference_server() {
         npm install --silent --prefix "$outside/npm" @modelcontextprotocol/server-filesystem
     fi
 }
+
+# The cases list where libxml2 2.9.14, as in Debian 12, departs from the recommendation.
+need_xmllint() {
+    if ! command -v xmllint >/dev/null; then
+        apt-get install -y -q libxml2-utils || { apt-get update && apt-get install -y -q libxml2-utils; }
+    fi
+    URIFS_TEST_XMLLINT="$(command -v xmllint)"
+    export URIFS_TEST_XMLLINT
+}

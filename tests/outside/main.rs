@@ -1,6 +1,7 @@
 //! Tests against outside programs. `tests/outside/run` installs them and says where they are.
 
 mod ripgrep;
+mod xmllint;
 
 use urifs_test_support::{World, outside, run};
 
