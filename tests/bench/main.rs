@@ -4,6 +4,7 @@
 mod doors;
 mod peers;
 mod plugins;
+mod queries;
 mod timing;
 
 use std::{fs, io::Write};
@@ -13,9 +14,12 @@ use urifs_test_support::World;
 type Section = fn(&World);
 
 fn main() {
-    let sections: [(&str, Section); 7] = [
+    let sections: [(&str, Section); 10] = [
         ("find", peers::find),
         ("read", peers::read),
+        ("query", queries::beside_peers),
+        ("growth", queries::growth),
+        ("derived", queries::derived),
         ("mcp", peers::mcp),
         ("copy", peers::copy),
         ("memory", peers::memory),

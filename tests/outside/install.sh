@@ -59,3 +59,11 @@ need_xmllint() {
     URIFS_TEST_XMLLINT="$(command -v xmllint)"
     export URIFS_TEST_XMLLINT
 }
+
+# Debian 12 has 1.6. Without micromamba, give a jq 1.8 as URIFS_TEST_JQ.
+need_jq() {
+    export URIFS_TEST_JQ="${URIFS_TEST_JQ:-$outside/jq/bin/jq}"
+    if [ ! -x "$URIFS_TEST_JQ" ]; then
+        micromamba create -y -q -p "$outside/jq" -c conda-forge 'jq>=1.8,<1.9'
+    fi
+}

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, cmp::Reverse, ops::Range};
 
-use super::{Builder, Kind};
+use super::{Builder, Kind, number};
 use crate::{Error, Result};
 
 /// How many records decide the separator and the table's width.
@@ -107,13 +107,26 @@ impl<'t> Records<'t> {
         widths.chunk_by(usize::eq).map(|same| (same.len(), same[0])).max().unwrap_or_default()
     }
 
-    /// Reads the header, past any title: lines of one field, or a narrow block that an empty row ends.
+    /// Reads the header, past any title: comments, lines of one field, or a narrow block that an
+    /// empty row ends.
     fn header(&mut self, width: usize) -> Result<Vec<Field<'t>>> {
         let (mut header, mut fields) = (Vec::new(), Vec::new());
         while self.next_filled(&mut header)? {
             let (mut ahead, mut block) = (self.clone(), filled(&header));
-            let is_title = if block == 1 {
-                width > 1 && ahead.next_filled(&mut fields)?
+            let is_comment =
+                self.text[header[0].span.clone()].starts_with('#') && header.len() != width;
+            let is_title = if is_comment {
+                ahead.next_filled(&mut fields)?
+            } else if block == 1 {
+                let is_title = width > 1 && ahead.next(&mut fields)?;
+                // A header's first name is seldom a number, and a record's first value often is.
+                if is_title && number::as_json(fields[0].value.trim()).is_some() {
+                    return Err(Error::syntax(
+                        header[0].span.start,
+                        "this may be a title or the header; put an empty row under a title, or name each column",
+                    ));
+                }
+                is_title && (filled(&fields) > 0 || ahead.next_filled(&mut fields)?)
             } else {
                 while block < width && ahead.next(&mut fields)? && filled(&fields) > 0 {
                     block = block.max(filled(&fields));
