@@ -86,7 +86,7 @@ impl<'c> Copier<'c, '_, '_> {
 
     fn node(&mut self, index: usize) -> Result<std::ops::Range<usize>> {
         let node = &self.document.nodes[index];
-        let mut span = node.span.clone();
+        let mut span = node.span();
         match &node.data {
             Data::Document => {}
             Data::Text(text) => self.builder.text(span.clone(), text)?,
@@ -103,11 +103,12 @@ impl<'c> Copier<'c, '_, '_> {
                 // An element whose tags are implied starts and ends with its content, and content that
                 // is written after the end tag, as a script after `</body>`, extends it.
                 let outer = self.closed;
-                self.closed = outer.min(element.end.unwrap_or(outer));
+                self.closed =
+                    if element.end == 0 { outer } else { outer.min(element.end as usize) };
                 let (first, end) =
                     self.children(index, if span.is_empty() { 0 } else { span.end })?;
                 let start = first.filter(|_| span.is_empty()).unwrap_or(span.start);
-                span = start..end.max(element.end.unwrap_or(0)).max(start);
+                span = start..end.max(element.end as usize).max(start);
                 self.closed = outer;
                 self.builder.tree.nodes[id as usize].start = span.start as u32;
                 self.builder.close(span.end);

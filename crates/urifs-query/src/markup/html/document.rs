@@ -1,15 +1,15 @@
 //! A document while it is being built, in which nodes can still be moved.
 
-use std::ops::Range;
+use std::{ops::Range, rc::Rc};
 
 use html5ever::{Attribute, QualName, tendril::StrTendril};
 
 pub(super) struct Element {
-    pub name: QualName,
+    pub name: Rc<QualName>,
     /// Each with where its value is written.
-    pub attributes: Vec<(Attribute, Range<usize>)>,
-    /// Where its end tag ends, if it has one.
-    pub end: Option<usize>,
+    pub attributes: Box<[(Attribute, Range<usize>)]>,
+    /// Where its end tag ends, or 0 if it has none.
+    pub end: u32,
 }
 
 pub(super) enum Data {
@@ -19,16 +19,26 @@ pub(super) enum Data {
     Comment(StrTendril),
 }
 
-/// Its links are indices, with 0 for none: node 0 is only a stand-in.
+/// Its links are indices, with 0 for none: node 0 is only a stand-in. It takes 64 bytes.
 pub(super) struct Node {
     pub data: Data,
     /// For an element its start tag, or the point where that is implied.
-    pub span: Range<usize>,
+    span: Range<u32>,
     parent: u32,
     first: u32,
     last: u32,
     before: u32,
     after: u32,
+}
+
+impl Node {
+    pub fn span(&self) -> Range<usize> {
+        self.span.start as usize..self.span.end as usize
+    }
+
+    pub fn place(&mut self, span: Range<usize>) {
+        self.span = span.start as u32..span.end as u32;
+    }
 }
 
 pub(super) const TOP: usize = 1;
@@ -47,7 +57,8 @@ impl Document {
     }
 
     pub fn add(&mut self, data: Data, span: Range<usize>) -> usize {
-        self.nodes.push(Node { data, span, parent: 0, first: 0, last: 0, before: 0, after: 0 });
+        let node = Node { data, span: 0..0, parent: 0, first: 0, last: 0, before: 0, after: 0 };
+        self.nodes.push_mut(node).place(span);
         self.nodes.len() - 1
     }
 

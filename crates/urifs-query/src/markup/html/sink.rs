@@ -26,7 +26,7 @@ pub(super) struct Held {
 
 pub(super) struct Hold {
     pub index: usize,
-    name: QualName,
+    name: Rc<QualName>,
     takes_html: bool,
     held: Rc<Held>,
 }
@@ -42,6 +42,7 @@ impl Drop for Hold {
 pub(super) struct Sink {
     pub document: RefCell<Document>,
     pub held: Rc<Held>,
+    pub names: RefCell<foldhash::HashSet<Rc<QualName>>>,
     /// The token being handled.
     pub token: RefCell<Range<usize>>,
     pub is_text: Cell<bool>,
@@ -52,13 +53,26 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    fn hold(&self, index: usize, name: QualName, takes_html: bool) -> Rc<Hold> {
+    fn shared(&self, name: QualName) -> Rc<QualName> {
+        let mut names = self.names.borrow_mut();
+        names.get(&name).cloned().unwrap_or_else(|| {
+            let name = Rc::new(name);
+            names.insert(name.clone());
+            name
+        })
+    }
+
+    fn hold(&self, index: usize, name: Rc<QualName>, takes_html: bool) -> Rc<Hold> {
         self.held.count.update(|count| count + 1);
         Rc::new(Hold { index, name, takes_html, held: self.held.clone() })
     }
 
     fn hold_unnamed(&self, index: usize) -> Rc<Hold> {
-        self.hold(index, QualName::new(None, Default::default(), Default::default()), false)
+        self.hold(
+            index,
+            self.shared(QualName::new(None, Default::default(), Default::default())),
+            false,
+        )
     }
 
     /// Where text that is being added is written.
@@ -103,8 +117,9 @@ impl Sink {
         };
         earlier.push_tendril(&text);
         // The line endings after `</body>` and `</html>` join the body's last text, but those tags do not.
-        if place.start <= node.span.end || !text.trim_ascii().is_empty() {
-            node.span.end = node.span.end.max(place.end);
+        let span = node.span();
+        if place.start <= span.end || !text.trim_ascii().is_empty() {
+            node.place(span.start..span.end.max(place.end));
         }
     }
 
@@ -159,7 +174,8 @@ impl TreeSink for Sink {
     ) -> Rc<Hold> {
         let attributes =
             attributes.into_iter().map(|attribute| (attribute, self.point())).collect();
-        let element = Element { name: name.clone(), attributes, end: None };
+        let name = self.shared(name);
+        let element = Element { name: name.clone(), attributes, end: 0 };
         let index = self.document.borrow_mut().add(Data::Element(element), self.point());
         self.touched.borrow_mut().push((index, 0));
         self.hold(index, name, flags.mathml_annotation_xml_integration_point)
@@ -179,11 +195,13 @@ impl TreeSink for Sink {
         let mut document = self.document.borrow_mut();
         let Some(element) = document.element(target.index) else { return };
         self.touched.borrow_mut().push((target.index, element.attributes.len()));
+        let mut all = std::mem::take(&mut element.attributes).into_vec();
         for attribute in attributes {
-            if element.attributes.iter().all(|(known, _)| known.name != attribute.name) {
-                element.attributes.push((attribute, self.point()));
+            if all.iter().all(|(known, _)| known.name != attribute.name) {
+                all.push((attribute, self.point()));
             }
         }
+        element.attributes = all.into();
     }
 
     fn append(&self, parent: &Rc<Hold>, child: NodeOrText<Rc<Hold>>) {

@@ -113,9 +113,11 @@ impl<'s> Measurer<'s> {
                 start..read()
             }
             _ => {
-                let own =
-                    self.source[start..read()].trim_start_matches("]]>").trim_start_matches("</>");
-                read() - own.len()..read()
+                let end = read();
+                while let Some(b"]]>" | b"</>") = self.source.as_bytes()[start..end].first_chunk() {
+                    start += 3;
+                }
+                start..end
             }
         };
         span.end += usize::from(
@@ -134,8 +136,8 @@ impl<'s> Measurer<'s> {
         });
         let Some((index, first)) = own else { return };
         // A second `<body>` only adds attributes.
-        if document.nodes[index].span.start == span.start {
-            document.nodes[index].span = span.clone();
+        if document.nodes[index].span().start == span.start {
+            document.nodes[index].place(span.clone());
         }
         let mut written = tag::attributes(self.source, span);
         let Some(element) = document.element(index) else { return };
@@ -224,7 +226,7 @@ impl<'s> Measurer<'s> {
             if let Some(element) =
                 document.element(*index).filter(|element| is_named(element, name) && !is_late)
             {
-                element.end = Some(end);
+                element.end = end as u32;
             }
         }
     }
