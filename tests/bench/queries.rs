@@ -41,7 +41,8 @@ fn write(world: &World, name: &str, megabytes: usize) {
                  <a href=\"/{city}\">{city}</a>.</p><ul><li>{tag}</li><li>{other}</li></ul></div>"
             ),
             "a.yaml" => format!(
-                "  - id: {id}\n    name: {word} {id}\n    price: {price}\n    tags: [{tag}, {other}]"
+                "  - id: {id}\n    name: {word} {id}\n    price: {price}\n    tags: \
+                 [{tag}, {other}]"
             ),
             _ => format!("{id},{word} {id},{price},{city}"),
         };
@@ -84,7 +85,8 @@ const QUERIES: [(&str, &str, &str); 7] = [
 
 pub fn beside_peers(world: &World) {
     println!(
-        "| Query on 50 MB | urifs | Peer | Peer's time | Times as fast | MiB | Peer's MiB |\n|---|--:|---|--:|--:|--:|--:|"
+        "| Query on 50 MB | urifs | Peer | Peer's time | Times as fast | MiB | Peer's \
+         MiB |\n|---|--:|---|--:|--:|--:|--:|"
     );
     for (name, pattern, filter) in QUERIES {
         if !world.work.join(name).exists() {

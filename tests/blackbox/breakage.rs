@@ -88,6 +88,7 @@ fn every_way_of_changing_an_entry_warns() {
         ("edit", json!({"uri": "a.json", "scope": "-1", "content": "x"})),
         ("edit", json!({"uri": "a.json", "scope": "3", "content": "", "dry_run": true})),
         ("copy", json!({"from": "b", "to": "a.json", "overwrite": true})),
+        ("move", json!({"from": "b", "to": "a.json", "overwrite": true})),
         ("copy", json!({"from": "b", "to": "a.json", "to_scope": "2"})),
         ("move", json!({"from": "a.json", "from_scope": "3", "to": "b", "to_scope": "0"})),
     ] {

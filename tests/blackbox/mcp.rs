@@ -31,7 +31,7 @@ fn the_tools_are_the_operations_with_flat_schemas() {
     let listed = world().mcp(&[]).request("tools/list", json!({}));
     let tools = listed["result"]["tools"].as_array().unwrap();
     let names: Vec<_> = tools.iter().map(|tool| string(&tool["name"])).collect();
-    assert_eq!(names, ["read", "find", "edit", "copy", "move", "delete"]);
+    assert_eq!(names, ["read", "find", "edit", "copy", "move", "delete", "undo"]);
     tools.iter().for_each(|tool| assert_flat(&tool["inputSchema"]));
 }
 

@@ -150,9 +150,11 @@ fn a_fault_after_the_answer_or_behind_a_fork_is_its_own_requests() {
 #[test]
 fn a_copy_of_endless_content_ends_with_its_caller_and_leaves_nothing() {
     let world = world_with_plugin("probe");
-    let marks = || fs::read_dir(world.work.join("marks")).unwrap().count();
+    let count = |folder: &std::path::Path| fs::read_dir(folder).into_iter().flatten().count();
+    let underway = world.home.join("state/underway");
     let mut command = world.command(&["copy", "probe://endless/a", "marks/a"]).spawn().unwrap();
-    eventually("the copy began", || marks() == 1);
+    eventually("the copy began", || count(&underway) == 1);
     command.kill().and_then(|()| command.wait()).unwrap();
-    eventually("its temporary file went", || marks() == 0);
+    eventually("it ended", || count(&underway) == 0);
+    assert_eq!(count(&world.work.join("marks")), 0);
 }

@@ -40,6 +40,9 @@ pub struct Caller {
     /// The hosts, as `HOST` or `HOST:PORT`, that schemes may dial for a model.
     #[serde(default)]
     pub hosts: Vec<String>,
+    /// Tells one model from another with the same roots, as for `undo`. Each `urifs mcp` has its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// The environment variables that schemes declare.
     #[serde(default)]
     pub variables: BTreeMap<String, String>,
@@ -56,6 +59,7 @@ impl Caller {
             roots: Vec::new(),
             notebooks: Vec::new(),
             hosts: Vec::new(),
+            author: None,
             variables: BTreeMap::new(),
         }
     }

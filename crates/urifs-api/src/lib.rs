@@ -3,6 +3,7 @@
 
 mod address;
 mod caller;
+mod log;
 mod near;
 mod outcome;
 mod page;
@@ -12,6 +13,7 @@ mod rows;
 
 pub use address::Address;
 pub use caller::{Caller, Root, RootAccess};
+pub use log::{Author, Log, Logged, Retention};
 pub use near::near_names;
 pub use outcome::{
     Action, Excerpt, Failure, Found, Heading, Outcome, ProblemReport, Reading, Receipt,
@@ -19,7 +21,7 @@ pub use outcome::{
 };
 pub use page::{Page, Resume};
 pub use request::{
-    DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, Op, ReadRequest, Request, Spelled,
-    TransferRequest,
+    ChangeRequest, DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, LogRequest, Manner,
+    Op, ProposalRequest, PurgeRequest, ReadRequest, Request, Spelled, TransferRequest, UndoRequest,
 };
 pub use rows::{Line, Listed, ListedKind, Match, Matches, Selected, Selection, clip};

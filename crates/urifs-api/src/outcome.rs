@@ -3,12 +3,12 @@
 
 use std::{borrow::Cow, fmt::Display};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 use urifs_scheme::{Problem, Result};
 use urifs_text::{Anchor, Breaks, Rev, Scope};
 
-use crate::{Address, Listed, Match, Matches, Page, Selected, Selection};
+use crate::{Address, Listed, Log, Match, Matches, Page, Selected, Selection};
 
 /// Takes a result's content or rows. An error from it ends the operation.
 pub trait Sink {
@@ -40,6 +40,7 @@ pub enum Outcome {
     Read(Reading),
     Found(Found),
     Receipt(Receipt),
+    Log(Log),
 }
 
 impl Outcome {
@@ -55,17 +56,12 @@ fn spelled<T: Display, S: Serializer>(value: &Option<T>, serializer: S) -> Resul
     value.as_ref().map(T::to_string).serialize(serializer)
 }
 
-fn all_spelled<T: Display, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(values.iter().map(T::to_string))
-}
-
 /// What is known of a READ before its content.
 #[derive(Clone, Debug, Serialize)]
 pub struct Heading {
     pub uri: Address,
     pub channel: String,
     pub mimetype: Cow<'static, str>,
-    #[serde(serialize_with = "spelled")]
     pub rev: Option<Rev>,
     /// The number of the first line and what ends lines, or `None` if bytes follow.
     #[serde(skip)]
@@ -85,7 +81,6 @@ pub struct Reading {
     pub lines: Option<Stretch>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<Stretch>,
-    #[serde(serialize_with = "spelled")]
     pub next: Option<Anchor>,
     /// The bytes were a whole image of the heading's mimetype.
     #[serde(skip)]
@@ -135,7 +130,7 @@ impl Skipped {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Created,
@@ -145,26 +140,24 @@ pub enum Action {
 }
 
 /// Some consecutive lines, for showing.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excerpt {
     pub start: u64,
     pub lines: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReceiptEntry {
     pub uri: Address,
     pub action: Action,
-    #[serde(serialize_with = "spelled")]
     pub rev: Option<Rev>,
     /// The scopes that the new text has.
-    #[serde(serialize_with = "all_spelled")]
     pub changes: Vec<Scope>,
     /// For a folder, how many entries, links and folders below it the operation covered, if it listed them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub below: Option<usize>,
     /// The source's channels that a copy does not have.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped_channels: Vec<String>,
     /// Says so if the entry no longer parses, or will no longer be read as it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -189,11 +182,14 @@ impl ReceiptEntry {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Receipt {
     pub status: u16,
     /// `None` if nothing changed.
     pub op: Option<String>,
+    /// The operation that an undo takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<String>,
     pub entries: Vec<ReceiptEntry>,
     /// Only after a dry run.
     #[serde(skip_serializing_if = "Option::is_none")]

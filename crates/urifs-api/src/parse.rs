@@ -8,8 +8,8 @@ use serde_json::Value;
 use urifs_scheme::{Cause, Problem, Result};
 
 use crate::{
-    DeleteRequest, EditItem, EditRequest, FindRequest, Op, ReadRequest, Request, TransferRequest,
-    near_names,
+    ChangeRequest, DeleteRequest, EditItem, EditRequest, FindRequest, LogRequest, Op,
+    ProposalRequest, PurgeRequest, ReadRequest, Request, TransferRequest, UndoRequest, near_names,
 };
 
 impl FromStr for Op {
@@ -32,6 +32,10 @@ impl Op {
             Self::Edit => schema::<EditRequest>(),
             Self::Copy | Self::Move => schema::<TransferRequest>(),
             Self::Delete => schema::<DeleteRequest>(),
+            Self::Undo => schema::<UndoRequest>(),
+            Self::Log => schema::<LogRequest>(),
+            Self::Purge => schema::<PurgeRequest>(),
+            Self::Accept | Self::Reject => schema::<ProposalRequest>(),
         }
     }
 }
@@ -76,10 +80,15 @@ impl Request {
         Ok(match op {
             Op::Read => Self::Read(fields(op, value)?),
             Op::Find => Self::Find(fields(op, value)?),
-            Op::Edit => Self::Edit(fields(op, value)?),
-            Op::Copy => Self::Copy(fields(op, value)?),
-            Op::Move => Self::Move(fields(op, value)?),
-            Op::Delete => Self::Delete(fields(op, value)?),
+            Op::Edit => Self::Change(ChangeRequest::Edit(fields(op, value)?)),
+            Op::Copy => Self::Change(ChangeRequest::Copy(fields(op, value)?)),
+            Op::Move => Self::Change(ChangeRequest::Move(fields(op, value)?)),
+            Op::Delete => Self::Change(ChangeRequest::Delete(fields(op, value)?)),
+            Op::Undo => Self::Change(ChangeRequest::Undo(fields(op, value)?)),
+            Op::Accept => Self::Change(ChangeRequest::Accept(fields(op, value)?)),
+            Op::Log => Self::Log(fields(op, value)?),
+            Op::Purge => Self::Purge(fields(op, value)?),
+            Op::Reject => Self::Reject(fields(op, value)?),
         })
     }
 }

@@ -4,12 +4,13 @@
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use urifs_text::Anchor;
 
 use crate::Page;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Op {
     Read,
     Find,
@@ -17,11 +18,18 @@ pub enum Op {
     Copy,
     Move,
     Delete,
+    Undo,
+    Log,
+    Purge,
+    Accept,
+    Reject,
 }
 
 impl Op {
-    pub const ALL: [Self; 6] =
-        [Self::Read, Self::Find, Self::Edit, Self::Copy, Self::Move, Self::Delete];
+    pub const ALL: [Self; 11] = {
+        use Op::*;
+        [Read, Find, Edit, Copy, Move, Delete, Undo, Log, Purge, Accept, Reject]
+    };
 
     pub fn name(self) -> &'static str {
         match self {
@@ -31,11 +39,16 @@ impl Op {
             Self::Copy => "copy",
             Self::Move => "move",
             Self::Delete => "delete",
+            Self::Undo => "undo",
+            Self::Log => "log",
+            Self::Purge => "purge",
+            Self::Accept => "accept",
+            Self::Reject => "reject",
         }
     }
 
     pub fn is_read_only(self) -> bool {
-        matches!(self, Self::Read | Self::Find)
+        matches!(self, Self::Read | Self::Find | Self::Log)
     }
 }
 
@@ -43,14 +56,60 @@ impl Op {
 pub enum Request {
     Read(ReadRequest),
     Find(FindRequest),
+    Change(ChangeRequest),
+    Log(LogRequest),
+    Purge(PurgeRequest),
+    Reject(ProposalRequest),
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeRequest {
     Edit(EditRequest),
     Copy(TransferRequest),
     Move(TransferRequest),
     Delete(DeleteRequest),
+    Undo(UndoRequest),
+    Accept(ProposalRequest),
+}
+
+/// The fields that every change has.
+#[derive(Clone, Debug)]
+pub struct Manner {
+    pub op: Op,
+    pub dry_run: bool,
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
+}
+
+impl ChangeRequest {
+    pub fn manner(&self) -> Manner {
+        macro_rules! of {
+            ($($op:ident)*) => { match self { $(Self::$op(request) => Manner {
+                op: Op::$op,
+                dry_run: request.dry_run,
+                no_undo: request.no_undo,
+                idempotency_key: request.idempotency_key.clone(),
+            },)* } };
+        }
+        of!(Edit Copy Move Delete Undo Accept)
+    }
+
+    /// Each URI or path that it names.
+    pub fn uris(&self) -> Vec<&String> {
+        match self {
+            Self::Edit(edit) => {
+                edit.edits.iter().flatten().flat_map(|item| &item.uri).chain(&edit.uri).collect()
+            }
+            Self::Copy(transfer) | Self::Move(transfer) => vec![&transfer.from, &transfer.to],
+            Self::Delete(delete) => vec![&delete.uri],
+            Self::Undo(_) | Self::Accept(_) => Vec::new(),
+        }
+    }
 }
 
 /// A value that is written as a string or as a whole number.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Spelled<T>(pub T);
 
 impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for Spelled<T> {
@@ -127,7 +186,7 @@ pub struct FindRequest {
     pub page: Option<Spelled<Page>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditItem {
     pub uri: Option<String>,
@@ -140,7 +199,7 @@ pub struct EditItem {
     pub verbatim: Option<bool>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditRequest {
     pub uri: Option<String>,
@@ -161,9 +220,12 @@ pub struct EditRequest {
     /// Only show the diff
     #[serde(default)]
     pub dry_run: bool,
+    #[serde(default)]
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TransferRequest {
     pub from: String,
@@ -177,9 +239,12 @@ pub struct TransferRequest {
     pub overwrite: bool,
     #[serde(default)]
     pub dry_run: bool,
+    #[serde(default)]
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteRequest {
     pub uri: String,
@@ -188,4 +253,57 @@ pub struct DeleteRequest {
     pub recursive: bool,
     #[serde(default)]
     pub dry_run: bool,
+    #[serde(default)]
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UndoRequest {
+    /// A `log:///OP`; omit for your latest change
+    pub op: Option<String>,
+    #[serde(default)]
+    pub dry_run: bool,
+    #[serde(default)]
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProposalRequest {
+    /// The proposal's id, or its `log:///OP`
+    pub op: String,
+    #[serde(default)]
+    pub dry_run: bool,
+    #[serde(default)]
+    pub no_undo: bool,
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogRequest {
+    /// Only this operation
+    pub op: Option<String>,
+    /// Only those that touched this entry or folder
+    pub uri: Option<String>,
+    /// Only proposals that are pending
+    #[serde(default)]
+    pub proposals: bool,
+    /// Give each row its diff
+    #[serde(default)]
+    pub diff: bool,
+    /// The most rows
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PurgeRequest {
+    /// This operation
+    pub op: Option<String>,
+    /// Or all that touched this entry or folder
+    pub uri: Option<String>,
 }

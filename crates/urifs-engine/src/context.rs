@@ -10,8 +10,8 @@ use std::{
 };
 
 use urifs_scheme::{
-    Access, Applied, Category, Cause, Channel, Child, Context, EditBatch, Entry, EntryPath,
-    Manifest, Place, Progress, Result, Settings,
+    Access, Applied, Category, Cause, Channel, Child, Content, Context, EditBatch, Entry,
+    EntryPath, Manifest, Place, Problem, Progress, Result, Settings,
 };
 use urifs_store::Space;
 
@@ -23,6 +23,8 @@ pub(crate) struct Bound<'a> {
     authority: &'a str,
     settings: Settings,
     deadline: Instant,
+    /// The operation that the call is a part of.
+    op: Option<&'a str>,
 }
 
 impl Session {
@@ -46,6 +48,7 @@ impl Session {
             authority,
             settings,
             deadline: Instant::now() + timeout,
+            op: None,
         };
         if !scheme.ready.load(Ordering::Acquire) {
             scheme.handler.ready(&bound)?;
@@ -55,7 +58,24 @@ impl Session {
     }
 }
 
-impl Bound<'_> {
+impl<'a> Bound<'a> {
+    pub fn during(self, op: &'a str) -> Self {
+        Self { op: Some(op), ..self }
+    }
+
+    /// What each of this context's notes starts with in the journal.
+    fn signature(&self) -> String {
+        format!("{}\0{}\0", self.scheme.manifest.name, self.authority)
+    }
+
+    /// Those of an operation's notes that were made in this scheme and authority.
+    pub fn own_notes(&self, notes: &[Vec<u8>]) -> Vec<Content> {
+        let signature = self.signature();
+        notes
+            .iter()
+            .filter_map(|note| Some(note.strip_prefix(signature.as_bytes())?.to_vec().into()))
+            .collect()
+    }
     /// An earlier version of the scheme may have stored channels that this one does not have.
     fn hide_undeclared(&self, entry: &mut Entry) {
         entry.channels.retain(|channel| self.scheme.manifest.channels.contains_key(&*channel.name));
@@ -89,6 +109,18 @@ impl Context for Bound<'_> {
 
     fn edit_batch(&self, batch: EditBatch) -> Result<Applied> {
         self.session.engine.store.apply(self.space(), &batch.changes)
+    }
+
+    fn note(&self, note: Content) -> Result<()> {
+        let op =
+            self.op.ok_or_else(|| Cause::Unsupported.because("Only `edit_batch` makes notes."))?;
+        let bytes =
+            note.open()?.range(0..u64::MAX).map_err(|error| Problem::io("read a note", error))?;
+        self.session.engine.journal.note(op, &[self.signature().as_bytes(), &bytes].concat())
+    }
+
+    fn operations(&self, op: Option<&str>) -> Result<Vec<Child>> {
+        self.session.journal_entries(op)
     }
 
     fn open(&self, uri: &str) -> Result<Channel> {

@@ -1,13 +1,20 @@
 //! The engine's shared state, and one caller's use of it.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
-use urifs_api::{Caller, Outcome, Request, Sink};
+use urifs_api::{Caller, Outcome, Request, Retention, Sink};
+use urifs_journal::Journal;
 use urifs_policy::{Policy, Rules};
 use urifs_scheme::{Cause, Manifest, Progress, Result};
 use urifs_store::Store;
 
-use crate::{ReadPdf, Registry, derived::Derivations, registry::Registered, revisions::Revisions};
+use crate::{
+    ReadPdf, Registry, derived::Derivations, log::rows_of, registry::Registered,
+    revisions::Revisions,
+};
 
 /// Whoever waits for a request's result.
 pub trait Requester: Send + Sync {
@@ -31,14 +38,26 @@ pub struct Engine {
     pub(crate) store: Store,
     pub(crate) revisions: Revisions,
     pub(crate) derivations: Derivations,
-    /// Shared by all processes that use this store.
-    pub(crate) lock_file: PathBuf,
+    pub(crate) journal: Journal,
+    /// The folder for locks and marks, which all processes that use this store share.
+    pub(crate) state: PathBuf,
+    /// This process has asked the store for operations that are underway.
+    pub(crate) first_look: OnceLock<()>,
 }
 
 impl Engine {
-    pub fn new(store: Store, lock_file: PathBuf, read_pdf: ReadPdf) -> Arc<Self> {
-        let derivations = Derivations::new(read_pdf);
-        Arc::new(Self { store, revisions: Revisions::default(), derivations, lock_file })
+    pub fn new(store: Store, state: PathBuf, read_pdf: ReadPdf) -> Arc<Self> {
+        let (derivations, journal) = (Derivations::new(read_pdf), Journal::new(store.clone()));
+        let (revisions, first_look) = Default::default();
+        Arc::new(Self { store, revisions, derivations, journal, state, first_look })
+    }
+
+    /// Drops what the journal has kept for long enough, and lets go of the store.
+    pub fn close(&self, retention: Retention) -> Result<()> {
+        let database = self.store.database();
+        let pruned = if database.may_be_in_use() { self.journal.prune(retention) } else { Ok(()) };
+        database.close();
+        pruned
     }
 
     /// A session keeps its registry, whatever is installed or removed meanwhile.
@@ -75,10 +94,12 @@ impl Session {
         match request {
             Request::Read(request) => self.read(&request, sink),
             Request::Find(request) => self.find(&request, sink).map(Outcome::Found),
-            Request::Edit(request) => self.edit(request).map(Outcome::Receipt),
-            Request::Copy(request) => self.transfer(&request, false).map(Outcome::Receipt),
-            Request::Move(request) => self.transfer(&request, true).map(Outcome::Receipt),
-            Request::Delete(request) => self.delete(&request).map(Outcome::Receipt),
+            Request::Change(request) => self.run_change(request).map(Outcome::Receipt),
+            Request::Log(request) => self.log(&request).map(Outcome::Log),
+            Request::Purge(request) => self.purge(&request).map(Outcome::Log),
+            Request::Reject(request) => {
+                self.reject(&request.op).map(|rejected| Outcome::Log(rows_of(&[rejected])))
+            }
         }
     }
 

@@ -39,9 +39,16 @@ impl Target {
 
     /// Another channel of the same entry, or with `None` its default one.
     pub fn in_channel(&self, name: Option<&str>) -> Self {
+        let name = name.filter(|name| *name != self.manifest().default_channel);
         let change =
             |address: &Address| Address { channel: name.map(String::from), ..address.clone() };
         Self { scheme: self.scheme.clone(), shown: change(&self.shown), real: change(&self.real) }
+    }
+
+    /// The entry at another real path of the same authority.
+    pub fn at(&self, path: EntryPath) -> Self {
+        let real = Address { channel: None, ..self.real.at(path) };
+        Self { scheme: self.scheme.clone(), shown: real.clone(), real }
     }
 
     /// What is at a relative path below this, through no link.

@@ -9,7 +9,8 @@ use std::{
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use urifs_scheme::{
-    Applied, Cause, Child, Context, EditBatch, Entry, Find, Handler, Prepare, Problem, Result,
+    Applied, Cause, Child, Context, EditBatch, Entry, EntryPath, Find, Handler, Prepare, Problem,
+    Recover, Result,
 };
 
 use crate::{
@@ -125,6 +126,10 @@ impl Handler for Bridge {
 
     fn edit_batch(&self, context: &dyn Context, call: EditBatch) -> Result<Applied> {
         self.call(context, "edit_batch", call, |call| Defaults.edit_batch(context, call))
+    }
+
+    fn recover(&self, context: &dyn Context, call: Recover) -> Result<Vec<EntryPath>> {
+        self.call(context, "recover", call, |call| Defaults.recover(context, call))
     }
 
     fn check_batch(&self, context: &dyn Context, call: EditBatch) -> Result<()> {

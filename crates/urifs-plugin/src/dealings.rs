@@ -133,6 +133,7 @@ impl Dealings {
             "children" => self.serve(question, |path: EntryPath| context.children(&path)),
             "authorities" => self.serve(question, |()| context.authorities()),
             "edit_batch" => self.serve(question, |batch| context.edit_batch(batch)),
+            "note" => self.serve(question, |note| context.note(note)),
             "open" => self.serve(question, |uri: String| context.open(&uri)),
             "place" => self.serve(question, |PlaceAt { path, access }| {
                 let place = context.place(&path, access)?;

@@ -12,8 +12,7 @@ pub enum Denial {
     /// A repository's or urifs' own data.
     Internal,
     ReadOnlyRoot,
-    ProposeRoot,
-    AgentConfiguration,
+
     RootItself,
 }
 
@@ -37,14 +36,6 @@ impl Denial {
                 (Cause::Secret, "is git's or urifs' own data, which models may not touch")
             }
             Self::ReadOnlyRoot => (Cause::ReadOnly, "is in a read-only root; write elsewhere"),
-            Self::ProposeRoot => (
-                Cause::NeedsApproval,
-                "is in a root whose changes need the owner; ask the user to make this one",
-            ),
-            Self::AgentConfiguration => (
-                Cause::NeedsApproval,
-                "configures an agent, so a model may not change it; ask the user to",
-            ),
             Self::RootItself => (
                 Cause::ReadOnly,
                 "is or needs a root itself, which its callers cannot create, move or delete",

@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use urifs_api::{Caller, Root, RootAccess};
@@ -25,6 +28,7 @@ pub struct Rules {
     pub home: Option<EntryPath>,
     /// How long parsing, querying or converting one small entry may take.
     pub timeout: std::time::Duration,
+    pub retention: urifs_api::Retention,
 }
 
 pub struct Policy {
@@ -32,11 +36,35 @@ pub struct Policy {
     pub rules: Arc<Rules>,
     /// Where the roots' own agent configuration really is, as it may be reached through a link.
     configuration: OnceLock<Vec<EntryPath>>,
+    /// The request carries out a proposal that the owner has accepted.
+    pub is_approved: bool,
+    /// The request has been allowed a write that only the owner may approve.
+    needs_approval: AtomicBool,
 }
 
 impl Policy {
     pub fn new(caller: Caller, rules: Arc<Rules>) -> Self {
-        Self { caller, rules, configuration: OnceLock::new() }
+        Self {
+            caller,
+            rules,
+            configuration: OnceLock::new(),
+            is_approved: false,
+            needs_approval: false.into(),
+        }
+    }
+
+    /// The rights of a proposal's author, once the owner has accepted it.
+    pub fn approved(caller: Caller, rules: Arc<Rules>) -> Self {
+        Self { is_approved: true, ..Self::new(caller, rules) }
+    }
+
+    /// Whether a write that has passed a check so far makes the request a proposal.
+    pub fn needs_approval(&self) -> bool {
+        self.needs_approval.load(Ordering::Relaxed)
+    }
+
+    fn note(&self, needs_approval: bool) {
+        self.needs_approval.fetch_or(needs_approval && !self.is_approved, Ordering::Relaxed);
     }
 
     fn roots_of<'a>(&'a self, path: &'a EntryPath) -> impl Iterator<Item = (&'a Root, &'a [u8])> {
@@ -46,26 +74,31 @@ impl Policy {
     /// Of two grants of one folder, the stricter counts.
     fn innermost<'a>(&'a self, path: &'a EntryPath) -> Option<&'a Root> {
         self.roots_of(path)
-            .min_by_key(|(root, rest)| (rest.len(), root.access == RootAccess::Rw))
+            .min_by_key(|(root, rest)| {
+                (rest.len(), root.access == RootAccess::Rw, root.access != RootAccess::Ro)
+            })
             .map(|(root, _)| root)
     }
 
     /// Judges a real path.
     pub fn check(&self, path: &EntryPath, access: Access) -> Result<(), Denial> {
+        self.judge(path, access).map(|needs_approval| self.note(needs_approval))
+    }
+
+    /// If the access is allowed, whether it needs the owner's approval.
+    fn judge(&self, path: &EntryPath, access: Access) -> Result<bool, Denial> {
         if !self.caller.is_confined() {
-            return Ok(());
+            return Ok(false);
         }
         let unreachable =
             if self.caller.roots.is_empty() { Denial::NoRoots } else { Denial::OutsideRoots };
         let root = self.innermost(path).ok_or(unreachable)?;
-        self.check_names(path, access)?;
+        let configures = self.judge_names(path, access)?;
         match (access, root.access) {
-            (Access::Write, RootAccess::Ro) => Err(Denial::ReadOnlyRoot),
-            (Access::Write, RootAccess::Propose) => Err(Denial::ProposeRoot),
-            (Access::Write, _) if self.caller.is_model() && self.is_linked_configuration(path) => {
-                Err(Denial::AgentConfiguration)
-            }
-            _ => Ok(()),
+            (Access::Read, _) => Ok(false),
+            (_, RootAccess::Ro) => Err(Denial::ReadOnlyRoot),
+            (_, RootAccess::Propose) => Ok(true),
+            _ => Ok(configures || self.caller.is_model() && self.is_linked_configuration(path)),
         }
     }
 
@@ -86,8 +119,12 @@ impl Policy {
     /// Judges a path by its names alone. This holds for a link's own path too, so a link called
     /// `.env` is closed wherever it leads.
     pub fn check_names(&self, path: &EntryPath, access: Access) -> Result<(), Denial> {
+        self.judge_names(path, access).map(|needs_approval| self.note(needs_approval))
+    }
+
+    fn judge_names(&self, path: &EntryPath, access: Access) -> Result<bool, Denial> {
         if !self.caller.is_model() {
-            return Ok(());
+            return Ok(false);
         }
         if path.names().any(is_git) || self.is_own(path) {
             return Err(Denial::Internal);
@@ -98,6 +135,7 @@ impl Policy {
         if relatives.is_empty() {
             relatives.push((None, path.name()));
         }
+        let mut configures = false;
         for (root, relative) in relatives {
             let ends =
                 relative.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(at, _)| at);
@@ -111,11 +149,21 @@ impl Policy {
             }
             let mut names =
                 relative.split(|byte| *byte == b'/').chain(root.map(|root| root.path.name()));
-            if access == Access::Write && names.any(configures_an_agent) {
-                return Err(Denial::AgentConfiguration);
-            }
+            configures |= access == Access::Write && names.any(configures_an_agent);
         }
-        Ok(())
+        Ok(configures)
+    }
+
+    /// Whether a path has the name of a secret, for any caller and under any root.
+    pub fn is_secret(&self, path: &EntryPath) -> bool {
+        let secrets = &self.rules.secrets;
+        secrets.names(path.name())
+            || path.names().any(|name| secrets.names_folder(name))
+            || self
+                .roots_of(path)
+                .map(|(_, relative)| relative)
+                .chain(self.caller.base().and_then(|base| path.below(base)))
+                .any(|relative| secrets.names(relative))
     }
 
     /// Whether `path` may be read, given that its folder may. This is [`Self::check`] without the
@@ -150,13 +198,16 @@ impl Policy {
     /// Judges a real path, and opens the way to it.
     pub fn place(&self, path: &EntryPath, access: Access) -> Result<Place> {
         let shown = path.as_path().display();
-        self.check(path, access).map_err(|denial| denial.problem(&shown))?;
+        if self.judge(path, access).map_err(|denial| denial.problem(&shown))? && !self.is_approved {
+            return Err(Cause::NeedsApproval
+                .because(format!("Only the owner may approve a change of {shown}.")));
+        }
         let place = local::open_above(path)
             .map_err(|error| Problem::io(format_args!("reach {shown}"), error))?;
         // The handler is about to change this folder, or to make the missing ones in it.
         if access == Access::Write
             && self.caller.is_confined()
-            && self.check(&place.path, access).is_err()
+            && self.judge(&place.path, access).is_err()
         {
             return Err(Denial::RootItself.problem(shown));
         }

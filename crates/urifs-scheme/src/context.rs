@@ -11,7 +11,9 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Applied, Cause, Channel, Child, EditBatch, Entry, EntryPath, Manifest, Result};
+use crate::{
+    Applied, Cause, Channel, Child, Content, EditBatch, Entry, EntryPath, Manifest, Result,
+};
 
 /// A scheme's settings by name, checked against its manifest and with their defaults.
 pub type Settings = Map<String, Value>;
@@ -76,6 +78,18 @@ pub trait Context: Sync {
     /// Rechecks each change's version against the store, and commits all of them or none.
     fn edit_batch(&self, _batch: EditBatch) -> Result<Applied> {
         unavailable("store")
+    }
+
+    /// During `edit_batch`: keeps bytes durably until the operation is over. If a crash cuts it short,
+    /// `recover` gets them.
+    fn note(&self, _note: Content) -> Result<()> {
+        unavailable("journal")
+    }
+
+    /// The journal's operations that the caller may see, or only the one named, each with the
+    /// channels `body` and `diff`. A library declares the scheme `log` and opens them instead.
+    fn operations(&self, _op: Option<&str>) -> Result<Vec<Child>> {
+        unavailable("journal")
     }
 
     /// The channel at a URI or a local path, in a scheme or a folder that the manifest declares.

@@ -149,6 +149,7 @@ impl Dealings {
             b"authorities" => listing.run(request, |context, ()| handler.authorities(context)),
             b"edit_batch" => self.run(request, |context, call| handler.edit_batch(context, call)),
             b"check_batch" => self.run(request, |context, call| handler.check_batch(context, call)),
+            b"recover" => self.run(request, |context, call| handler.recover(context, call)),
             b"ready" => self.run(request, |context, ()| handler.ready(context)),
             b"read" => {
                 LOANS.read(wire::unpack::<Call<_>>(request, self.clone()).map_err(malformed)?.call)
@@ -236,6 +237,10 @@ impl Context for Remote<'_> {
 
     fn edit_batch(&self, batch: EditBatch) -> Result<Applied> {
         self.dealings.ask(c"edit_batch", &batch)
+    }
+
+    fn note(&self, note: Content) -> Result<()> {
+        self.dealings.ask(c"note", &note)
     }
 
     fn open(&self, uri: &str) -> Result<Channel> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Applied, Change, Child, Context, Entry, EntryPath, Result};
+use crate::{Applied, Change, Child, Context, Entry, EntryPath, Recover, Result};
 
 /// Asks for one entry.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,13 +28,21 @@ pub struct Find {
 }
 
 /// Asks for changes that land together or not at all.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct EditBatch {
     /// In the order in which they apply.
     pub changes: Vec<Change>,
     /// What is created or replaced is being moved here, so it keeps its attributes exactly. A copy
     /// is a new thing of the caller's, which takes only the mode, less the umask.
     pub moved: bool,
+    /// The journal's id of the operation that this is a part of. It is empty in `check_batch`.
+    pub op: String,
+    /// The caller's, to pass on to a service that takes one.
+    pub idempotency_key: Option<String>,
+    /// The owner has accepted this as a proposal. A handler asks for one by answering
+    /// [`Cause::NeedsApproval`](crate::Cause::NeedsApproval) when it is not set.
+    pub approved: bool,
 }
 
 /// A scheme's code. Every method is optional: with none, the scheme keeps its entries in the store.
@@ -68,6 +76,12 @@ pub trait Handler: Send + Sync {
     /// It is asked in a dry run, and before another batch lands that a refusal would have to undo.
     fn check_batch(&self, _context: &dyn Context, _call: EditBatch) -> Result<()> {
         Ok(())
+    }
+
+    /// Leaves each path of an interrupted batch whole, and removes what it staged. Gives the paths at
+    /// which it kept other versions. A scheme whose batches are atomic through a crash needs none.
+    fn recover(&self, _context: &dyn Context, _call: Recover) -> Result<Vec<EntryPath>> {
+        Ok(Vec::new())
     }
 
     /// Checks the scheme's health before its first call. After a failure it is asked again.

@@ -41,6 +41,7 @@ mod handler;
 mod manifest;
 mod path;
 mod problem;
+mod recovery;
 #[doc(hidden)]
 pub mod sources;
 #[doc(hidden)]
@@ -56,3 +57,4 @@ pub use handler::{EditBatch, Find, Handler, Prepare, Scheme};
 pub use manifest::{API, Authority, Category, Manifest, Tier, summary};
 pub use path::EntryPath;
 pub use problem::{Cause, Problem, Result, panic_message};
+pub use recovery::{Fate, Recover, Touched};

@@ -63,13 +63,19 @@ causes! {
     NotEmpty = 409 "not-empty" "The folder is not empty",
     ChannelLoss = 409 "channel-loss" "The destination cannot hold every channel",
     Changed = 409 "changed" "The entry changed during the operation",
+    Diverged = 409 "diverged" "Later changes are in the way",
+    Settled = 409 "settled" "The operation is not in a state for that",
+    Irreversible = 409 "irreversible" "The journal has no content for the operation",
     OtherStore = 409 "other-store" "The daemon serves another store",
     TooLarge = 413 "too-large" "Over a limit",
+    TooLargeToUndo = 413 "too-large-to-undo" "The change could not be undone",
     WrongKind = 415 "wrong-kind" "Wrong kind of content",
     OutOfRange = 416 "out-of-range" "Scope out of range",
     Unencodable = 422 "unencodable" "The destination cannot hold this content",
     Unparsable = 422 "unparsable" "The content is not in its format",
+    KeyReused = 422 "key-reused" "The idempotency key belongs to another request",
     AnchorNeeded = 428 "anchor-needed" "An anchor is needed",
+    Busy = 429 "busy" "Too many requests at once",
     Cancelled = 499 "cancelled" "The caller hung up",
     Failed = 502 "failed" "A handler or the system failed",
     BadManifest = 502 "bad-manifest" "A scheme's manifest is not valid",
@@ -94,7 +100,12 @@ impl Cause {
     pub fn is_retryable(self) -> bool {
         matches!(
             self,
-            Self::Changed | Self::Cancelled | Self::Failed | Self::TimedOut | Self::NoSpace
+            Self::Changed
+                | Self::Busy
+                | Self::Cancelled
+                | Self::Failed
+                | Self::TimedOut
+                | Self::NoSpace
         )
     }
 }

@@ -10,6 +10,6 @@ macro_rules! sources {
 
 sources! {
     "abi.rs", "capabilities.rs", "change.rs", "content.rs", "context.rs", "entry.rs", "guest.rs",
-    "handler.rs", "lib.rs", "manifest.rs", "path.rs", "problem.rs", "sources.rs", "wire.rs",
-    "wire/loans.rs",
+    "handler.rs", "lib.rs", "manifest.rs", "path.rs", "problem.rs", "recovery.rs", "sources.rs",
+    "wire.rs", "wire/loans.rs",
 }

@@ -2,6 +2,8 @@
 
 use urifs_scheme::Result;
 
+use crate::JournalRows;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct EntryId(pub i64);
 
@@ -24,17 +26,34 @@ pub struct ChannelRow {
     pub blob: BlobId,
 }
 
-pub trait Database: Send + Sync {
-    /// Runs `work` on one snapshot. If `writes`, it runs alone among writers, and what it did is
-    /// durable when this returns, or undone if it failed.
-    fn transact(
-        &self,
-        writes: bool,
-        work: &mut dyn FnMut(&dyn Transaction) -> Result<()>,
-    ) -> Result<()>;
+/// What a transaction may do. One that writes runs alone among writers, and is undone if it fails.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Mode {
+    Read,
+    /// It outlasts its process, but a power cut only once a durable one has followed it.
+    Hasty,
+    Durable,
 }
 
-pub trait Transaction {
+pub trait Database: Send + Sync {
+    /// Runs `work` on one snapshot.
+    fn transact(
+        &self,
+        mode: Mode,
+        work: &mut dyn FnMut(&dyn Transaction) -> Result<()>,
+    ) -> Result<()>;
+
+    /// False if it is certain, at little cost, that no process has it open or has died with it open.
+    fn may_be_in_use(&self) -> bool;
+
+    /// Gives back the room of what was deleted. If `thoroughly`, no copy of that stays in any file.
+    fn compact(&self, thoroughly: bool) -> Result<()>;
+
+    /// Lets go of what it holds open.
+    fn close(&self);
+}
+
+pub trait Transaction: JournalRows {
     /// A number that no earlier committed call gave.
     fn next_version(&self) -> Result<i64>;
 

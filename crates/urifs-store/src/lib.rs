@@ -4,9 +4,11 @@
 //! another SQL engine needs nothing else.
 
 mod database;
+mod journal_rows;
 mod sqlite;
 mod store;
 
-pub use database::{BlobId, ChannelRow, Database, EntryId, EntryRow, Transaction};
+pub use database::{BlobId, ChannelRow, Database, EntryId, EntryRow, Mode, Transaction};
+pub use journal_rows::{JournalRows, KeyRow, OperationRow};
 pub use sqlite::Sqlite;
 pub use store::{Space, Store};

@@ -1,24 +1,19 @@
-//! The store's database on embedded SQLite: its file, format version, connections and transactions.
+//! The store's database on embedded SQLite: its connections and transactions.
 
+mod journal;
+mod opening;
 mod rows;
 
-use std::{
-    fs::{DirBuilder, File},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{path::PathBuf, sync::OnceLock};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use urifs_scheme::{Cause, Problem, Result};
 
-use crate::{Database, Transaction};
+use crate::{Database, Mode, Transaction};
 
 /// Migration N takes a store from format N to N + 1. A released one is never changed.
-const MIGRATIONS: &[&str] = &[include_str!("sqlite/1.sql")];
-/// Marks the file as a urifs store: "urif".
-const APPLICATION_ID: i32 = 0x7572_6966;
+const MIGRATIONS: &[&str] = &[include_str!("sqlite/1.sql"), include_str!("sqlite/2.sql")];
 const IDLE_CONNECTIONS: usize = 2;
 
 pub struct Sqlite {
@@ -27,104 +22,115 @@ pub struct Sqlite {
     idle: Mutex<Vec<Connection>>,
     /// SQLite's own wait for another writer polls, so this process's writers queue here.
     writer: Mutex<()>,
+    /// This process has found the file sound.
+    checked: OnceLock<()>,
 }
 
 impl Sqlite {
     /// Nothing is opened or created until the first transaction.
     pub fn new(path: PathBuf) -> Self {
-        Self { path, migrations: MIGRATIONS, idle: Mutex::default(), writer: Mutex::default() }
+        let (idle, writer, checked) = Default::default();
+        Self { path, migrations: MIGRATIONS, idle, writer, checked }
     }
 
-    fn connect(&self) -> Result<Connection> {
-        let unopenable =
-            |error| Problem::io(format_args!("open the store {}", self.path.display()), error);
-        if let Some(folder) = self.path.parent() {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(unopenable)?;
-        }
-        let private = || File::options().create(true).append(true).mode(0o600).clone();
-        // Openers take turns, as SQLite does not wait when two of them switch a new file to WAL.
-        let turn = private().open(self.path.with_extension("lock")).map_err(unopenable)?;
-        turn.lock().map_err(unopenable)?;
-        // Created here for its mode. An existing file is not opened: closing any descriptor of it
-        // would drop the locks that this process's other connections hold.
-        if !self.path.exists() {
-            private().open(&self.path).map_err(unopenable)?;
-        }
-        let mut connection = Connection::open(&self.path).map_err(failure)?;
-        connection.busy_timeout(Duration::from_secs(60)).map_err(failure)?;
-        connection.set_prepared_statement_cache_capacity(32);
-        let format = self.format(&connection)?;
-        connection
-            .execute_batch(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                            PRAGMA journal_size_limit = 8388608;",
-            )
-            .map_err(failure)?;
-        if format < self.migrations.len() {
-            self.migrate(&mut connection, format).map_err(failure)?;
-        }
-        Ok(connection)
-    }
-
-    /// The file's format version. Nothing is written to a file that this release cannot use.
-    fn format(&self, connection: &Connection) -> Result<usize> {
-        let facts = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-                     FROM pragma_application_id, pragma_user_version";
-        let (application, format, tables): (i32, u32, u32) =
-            connection.query_row(facts, [], |row| row.try_into()).map_err(failure)?;
-        let (path, known) = (self.path.display(), self.migrations.len());
-        if application != APPLICATION_ID && tables > 0 {
-            Err(Cause::Failed
-                .because(format!("{path} is another program's database; move it away.")))
-        } else if format as usize > known {
-            Err(Cause::Failed.because(format!(
-                "The store {path} has format {format}, and this urifs knows formats up \
-                 to {known}; upgrade urifs."
-            )))
-        } else {
-            Ok(format as usize)
-        }
-    }
-
-    fn migrate(&self, connection: &mut Connection, from: usize) -> rusqlite::Result<()> {
-        let tx = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        self.migrations[from..].iter().try_for_each(|migration| tx.execute_batch(migration))?;
-        tx.pragma_update(None, "application_id", APPLICATION_ID)?;
-        tx.pragma_update(None, "user_version", self.migrations.len() as u32)?;
-        tx.commit()
+    fn with_connection<T>(
+        &self,
+        writes: bool,
+        work: impl FnOnce(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        let turn = writes.then(|| self.writer.lock());
+        let idle = self.idle.lock().pop();
+        let outcome = idle.map_or_else(|| self.connect(), Ok).and_then(|mut connection| {
+            let outcome = work(&mut connection);
+            let mut idle = self.idle.lock();
+            if idle.len() < IDLE_CONNECTIONS {
+                idle.push(connection);
+            }
+            outcome
+        });
+        // A large operation is many transactions, and others must get in between them.
+        turn.into_iter().for_each(parking_lot::MutexGuard::unlock_fair);
+        outcome.map_err(|problem| match problem.detail.strip_prefix(STORE) {
+            Some(rest) => {
+                problem.cause.because(format!("The store {} {rest}", self.path.display()))
+            }
+            None => problem,
+        })
     }
 }
 
 impl Database for Sqlite {
     fn transact(
         &self,
-        writes: bool,
+        mode: Mode,
         work: &mut dyn FnMut(&dyn Transaction) -> Result<()>,
     ) -> Result<()> {
-        let _turn = writes.then(|| self.writer.lock());
-        let idle = self.idle.lock().pop();
-        let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let behavior =
-            if writes { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
-        let outcome =
-            connection.transaction_with_behavior(behavior).map_err(failure).and_then(|tx| {
-                work(&rows::Rows(&tx))?;
-                tx.commit().map_err(failure)
-            });
-        let mut idle = self.idle.lock();
-        if idle.len() < IDLE_CONNECTIONS {
-            idle.push(connection);
+        let (setting, behavior) = match mode {
+            Mode::Read => ("", TransactionBehavior::Deferred),
+            Mode::Hasty => ("PRAGMA synchronous = NORMAL", TransactionBehavior::Immediate),
+            Mode::Durable => ("PRAGMA synchronous = FULL", TransactionBehavior::Immediate),
+        };
+        self.with_connection(mode != Mode::Read, |connection| {
+            connection.execute_batch(setting).map_err(failure)?;
+            let tx = connection.transaction_with_behavior(behavior).map_err(failure)?;
+            work(&rows::Rows(&tx))?;
+            tx.commit().map_err(failure)
+        })
+    }
+
+    fn may_be_in_use(&self) -> bool {
+        // The last connection to close removes it.
+        self.path.with_extension("db-wal").exists()
+    }
+
+    fn compact(&self, thoroughly: bool) -> Result<()> {
+        let number = |connection: &Connection, sql| {
+            connection.query_row(sql, [], |row| row.get::<_, i64>(0))
+        };
+        let shrink = |connection: &mut Connection| {
+            let free = number(connection, "PRAGMA freelist_count")?;
+            // Each step of this statement frees one page.
+            connection
+                .prepare("PRAGMA incremental_vacuum(2048)")?
+                .query_map([], |_| Ok(()))?
+                .try_for_each(|step| step)?;
+            Ok(number(connection, "PRAGMA freelist_count")? < free)
+        };
+        while self.with_connection(true, |connection| shrink(connection).map_err(failure))? {}
+        let empty_log = |connection: &mut Connection| {
+            number(connection, "PRAGMA wal_checkpoint(TRUNCATE)").map_err(failure)
+        };
+        match thoroughly && self.with_connection(true, empty_log)? != 0 {
+            true => Err(Cause::Failed.because(
+                "Another program is reading the store, whose log still has a copy; try again.",
+            )),
+            false => Ok(()),
         }
-        outcome
+    }
+
+    fn close(&self) {
+        self.idle.lock().clear();
     }
 }
 
+/// Stands for the file at the start of a problem, where its path is not at hand.
+const STORE: &str = "The store file ";
+
+fn damaged(how: &str) -> Problem {
+    Cause::Failed.because(format!(
+        "{STORE}is damaged ({how}), and is left as it is; restore it from a backup, or \
+         move it away to start an empty one."
+    ))
+}
+
 fn failure(error: rusqlite::Error) -> Problem {
-    let cause = match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull) => Cause::NoSpace,
-        _ => Cause::Failed,
-    };
-    cause.because(format!("The store failed: {error}."))
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(&error.to_string()),
+        Some(ErrorCode::DiskFull) => {
+            Cause::NoSpace.because(format!("{STORE}cannot grow, as its disk is full."))
+        }
+        _ => Cause::Failed.because(format!("{STORE}failed: {error}.")),
+    }
 }
 
 #[cfg(test)]
@@ -135,7 +141,8 @@ mod tests {
     use crate::{Space, Store};
 
     const SPACE: Space = Space { scheme: "note", authority: "default" };
-    const WITH_A_SECOND: &[&str] = &[MIGRATIONS[0], "ALTER TABLE entries ADD COLUMN later TEXT"];
+    const WITH_ONE_MORE: &[&str] =
+        &[MIGRATIONS[0], MIGRATIONS[1], "ALTER TABLE entries ADD COLUMN later TEXT"];
 
     fn create(store: &Store, name: &str) -> Result<urifs_scheme::Applied> {
         store.apply(
@@ -148,16 +155,17 @@ mod tests {
     fn an_older_store_is_migrated_whole_and_a_newer_one_is_refused_untouched() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
-        create(&Store::new(Sqlite::new(path.clone())), "a").unwrap();
+        let first = Sqlite { migrations: &MIGRATIONS[..1], ..Sqlite::new(path.clone()) };
+        create(&Store::new(first), "a").unwrap();
 
-        let later = Store::new(Sqlite { migrations: WITH_A_SECOND, ..Sqlite::new(path.clone()) });
+        let later = Store::new(Sqlite { migrations: WITH_ONE_MORE, ..Sqlite::new(path.clone()) });
         let entry = later.entry(SPACE, &EntryPath::new("a")).unwrap().unwrap();
         assert_eq!(entry.channels[0].content.open().unwrap().range(0..99).unwrap(), "kept");
         drop(later);
 
         let before = std::fs::read(&path).unwrap();
         let refusal = create(&Store::new(Sqlite::new(path.clone())), "b").unwrap_err();
-        assert!(refusal.detail.contains("has format 2"), "{refusal}");
+        assert!(refusal.detail.contains("has format 3"), "{refusal}");
         assert_eq!(std::fs::read(&path).unwrap(), before);
     }
 

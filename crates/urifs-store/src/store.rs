@@ -1,11 +1,13 @@
 //! The rules of stored entries, the same on every database.
 
+use std::sync::Arc;
+
 use urifs_scheme::{
     Applied, Cause, Change, Channel, Child, Content, Entry, EntryPath, Kind, Problem, Result,
     Version,
 };
 
-use crate::{ChannelRow, Database, EntryId, EntryRow, Transaction};
+use crate::{ChannelRow, Database, EntryId, EntryRow, Mode, Transaction};
 
 /// A stored channel is read and written whole, so its size is bounded.
 const LARGEST_CHANNEL: u64 = 256 << 20;
@@ -17,36 +19,41 @@ pub struct Space<'a> {
     pub authority: &'a str,
 }
 
-pub struct Store(Box<dyn Database>);
+#[derive(Clone)]
+pub struct Store(Arc<dyn Database>);
 
 impl Store {
     pub fn new(database: impl Database + 'static) -> Self {
-        Self(Box::new(database))
+        Self(Arc::new(database))
     }
 
-    fn transact<T: Default>(
+    pub fn database(&self) -> &dyn Database {
+        &*self.0
+    }
+
+    pub fn transact<T: Default>(
         &self,
-        writes: bool,
+        mode: Mode,
         work: impl Fn(&dyn Transaction) -> Result<T>,
     ) -> Result<T> {
         let mut value = T::default();
-        self.0.transact(writes, &mut |tx| work(tx).map(|result| value = result))?;
+        self.0.transact(mode, &mut |tx| work(tx).map(|result| value = result))?;
         Ok(value)
     }
 
     pub fn authorities(&self, scheme: &str) -> Result<Vec<String>> {
-        self.transact(false, |tx| tx.authorities(scheme))
+        self.transact(Mode::Read, |tx| tx.authorities(scheme))
     }
 
     pub fn entry(&self, space: Space, path: &EntryPath) -> Result<Option<Entry>> {
-        self.transact(false, |tx| {
+        self.transact(Mode::Read, |tx| {
             let load = |channel: &ChannelRow| tx.blob(&channel.blob).map(Content::from);
             look_up(tx, space, path)?.map(|row| describe(tx, &row, load)).transpose()
         })
     }
 
     pub fn children(&self, space: Space, path: &EntryPath) -> Result<Vec<Child>> {
-        self.transact(false, |tx| {
+        self.transact(Mode::Read, |tx| {
             let Some(folder) = look_up(tx, space, path)? else {
                 return Ok(Vec::new());
             };
@@ -60,7 +67,7 @@ impl Store {
 
     /// Rechecks each change's version, and commits all of them or none.
     pub fn apply(&self, space: Space, changes: &[Change]) -> Result<Applied> {
-        self.transact(true, |tx| {
+        self.transact(Mode::Durable, |tx| {
             let mut batch =
                 Batch { tx, space, version: tx.next_version()?, applied: Applied::default() };
             changes.iter().try_for_each(|change| batch.apply(change))?;

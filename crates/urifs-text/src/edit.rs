@@ -27,6 +27,8 @@ type Splices = Vec<(Range<usize>, Vec<u8>)>;
 
 pub struct Edited {
     pub splices: Splices,
+    /// For each splice, its range in the old text and in the new.
+    pub ranges: Vec<(Range<usize>, Range<usize>)>,
     pub shifts: Vec<Shift>,
     /// The scopes that the new text has in `lines`.
     pub changes: Vec<Scope>,
@@ -127,7 +129,9 @@ impl Text<'_> {
         }
         shifts.sort_by_key(|shift| shift.old.start);
         let splices = self.encode(&replacements, &lines)?;
-        Ok(Edited { splices, shifts, changes, lines })
+        let ranges =
+            replacements.into_iter().map(|replacement| replacement.range).zip(placed).collect();
+        Ok(Edited { splices, ranges, shifts, changes, lines })
     }
 
     fn encode(&self, replacements: &[Replacement], expected: &Lines) -> Result<Splices, EditError> {

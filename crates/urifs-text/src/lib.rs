@@ -14,6 +14,8 @@ mod scope;
 mod selection;
 mod shift;
 mod span;
+mod spelled;
+mod spliced;
 mod text;
 
 pub use align::{Alignment, LineHashes};

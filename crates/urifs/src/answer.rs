@@ -30,6 +30,8 @@ pub struct Answer {
     framed: bool,
 
     told: Mutex<Option<Instant>>,
+    /// When its time is up. That moves on for as long as it waits for its reader.
+    deadline: Mutex<Instant>,
 }
 
 /// A small result goes in one piece, with its status. A large one streams as a 200.
@@ -40,12 +42,23 @@ enum State {
 }
 
 impl Answer {
-    pub fn new(framed: bool) -> (Self, oneshot::Receiver<Response>) {
+    pub fn new(framed: bool, allowed: Duration) -> (Self, oneshot::Receiver<Response>) {
         let (sender, response) = oneshot::channel();
+        let deadline =
+            Mutex::new(Instant::now() + allowed.min(Duration::from_secs(u32::MAX.into())));
         (
-            Self { state: Mutex::new(State::Pending(sender)), framed, told: Mutex::default() },
+            Self {
+                state: Mutex::new(State::Pending(sender)),
+                framed,
+                told: Mutex::default(),
+                deadline,
+            },
             response,
         )
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        *self.deadline.lock() < Instant::now()
     }
 
     pub fn output(&self, bytes: Vec<u8>) -> Result<()> {
@@ -70,6 +83,7 @@ impl Answer {
             }
             other => other,
         };
+        let start = Instant::now();
         let sent = match &*state {
             State::Streaming(body) => parts
                 .into_iter()
@@ -77,6 +91,7 @@ impl Answer {
             _ => false,
         };
 
+        *self.deadline.lock() += start.elapsed();
         sent.then_some(()).ok_or_else(|| Cause::Cancelled.because("The caller hung up."))
     }
 
@@ -101,8 +116,8 @@ impl Requester for Answer {
     fn has_gone(&self) -> bool {
         // Whoever holds the lock is sending, and finds out for itself.
         self.state.try_lock().is_some_and(|state| match &*state {
-            State::Pending(sender) => sender.is_closed(),
-            State::Streaming(body) => body.is_closed(),
+            State::Pending(sender) => sender.is_closed() || self.is_overdue(),
+            State::Streaming(body) => body.is_closed() || self.is_overdue(),
             State::Over => true,
         })
     }

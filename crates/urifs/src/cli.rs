@@ -2,6 +2,7 @@
 
 mod arguments;
 mod control;
+mod journal;
 mod plugin;
 mod progress;
 mod requests;
@@ -80,9 +81,10 @@ fn run(cli: Cli, view: View) -> Result<Ending> {
             Command::Status => control::status(&link(view)?, uses_daemon, cli.json).await,
             Command::Stop => control::stop(&link(view)?, cli.json).await,
             Command::Mcp { notebook: notebooks, allow_host: hosts } => {
+                let author = Some(format!("mcp-{:08x}", view::random() as u32));
                 mcp::serve(
                     link(View::Model)?,
-                    Caller { tier: Tier::Model, notebooks, hosts, ..caller },
+                    Caller { tier: Tier::Model, notebooks, hosts, author, ..caller },
                 )
                 .await
             }

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fs, io, num::NonZero, sync::Arc, time::Duration
 
 use parking_lot::Mutex;
 use serde::Deserialize;
+use urifs_api::Retention;
 use urifs_plugin::Stamp;
 use urifs_policy::{Rules, Secrets};
 use urifs_scheme::{Cause, Problem, Result, Settings};
@@ -16,6 +17,8 @@ use crate::home::{Home, real};
 struct Written {
     idle_seconds: u64,
     timeout_seconds: NonZero<u64>,
+    request_seconds: NonZero<u64>,
+    journal: Journal,
     secrets: Option<Vec<String>>,
     extra_secrets: Vec<String>,
     schemes: BTreeMap<String, Settings>,
@@ -26,6 +29,8 @@ impl Default for Written {
         Self {
             idle_seconds: 1800,
             timeout_seconds: const { NonZero::new(20).unwrap() },
+            request_seconds: const { NonZero::new(3600).unwrap() },
+            journal: Journal::default(),
             secrets: None,
             extra_secrets: Vec::new(),
             schemes: BTreeMap::new(),
@@ -33,8 +38,29 @@ impl Default for Written {
     }
 }
 
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Journal {
+    days: Option<u32>,
+    mebibytes: Option<u32>,
+    mebibytes_each: Option<u32>,
+}
+
+impl Journal {
+    fn retention(&self) -> Retention {
+        let (usual, bytes) = (Retention::default(), |mebibytes| u64::from(mebibytes) << 20);
+        Retention {
+            age: self.days.map_or(usual.age, |days| Duration::from_secs(u64::from(days) * 86_400)),
+            bytes: self.mebibytes.map_or(usual.bytes, bytes),
+            bytes_each: self.mebibytes_each.map_or(usual.bytes_each, bytes),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Config {
+    /// How long a request may work.
+    pub request: Duration,
     pub idle: Duration,
     pub rules: Arc<Rules>,
 }
@@ -99,7 +125,15 @@ fn load(home: &Home) -> Result<Config> {
     let secrets = Secrets::new(written.secrets.as_deref(), &written.extra_secrets)
         .map_err(|problem| invalid(&problem.detail))?;
     let timeout = Duration::from_secs(written.timeout_seconds.get());
-    let rules =
-        Rules { secrets, schemes: written.schemes, own_folders, home: home.whole.clone(), timeout };
-    Ok(Config { idle: Duration::from_secs(written.idle_seconds), rules: Arc::new(rules) })
+    let rules = Rules {
+        secrets,
+        schemes: written.schemes,
+        own_folders,
+        home: home.whole.clone(),
+        timeout,
+        retention: written.journal.retention(),
+    };
+    let [idle, request] =
+        [written.idle_seconds, written.request_seconds.get()].map(Duration::from_secs);
+    Ok(Config { idle, request, rules: Arc::new(rules) })
 }

@@ -122,6 +122,7 @@ async fn serve(service: Arc<Service>) -> io::Result<()> {
     while !connections.close() && Instant::now() < deadline {
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
+    daemon.service.close();
     Ok(())
 }
 

@@ -21,7 +21,7 @@ use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::UnixStream,
 };
-use urifs_api::{Caller, Op};
+use urifs_api::Caller;
 use urifs_scheme::{Cause, Result};
 
 use self::roots::Roots;
@@ -104,7 +104,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(Op::ALL.map(tools::describe).into()))
+        Ok(ListToolsResult::with_all_items(tools::all()))
     }
 
     async fn call_tool(
@@ -112,15 +112,13 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let op: Op = call.name.parse().map_err(|problem: urifs_scheme::Problem| {
-            ErrorData::invalid_params(problem.to_string(), None)
-        })?;
+        let (op, request) = tools::request(&call.name, call.arguments.unwrap_or_default())
+            .map_err(|why| ErrorData::invalid_params(why, None))?;
         let caller = match self.roots.caller(&context, call.input_responses).await {
             Ok(caller) => caller,
             Err(question) => return Ok(CallToolResponse::InputRequired(*question)),
         };
-        let (request, mut text) =
-            (tools::request(op, call.arguments.unwrap_or_default()), Vec::new());
+        let mut text = Vec::new();
         let caller = Caller { variables: self.variables(), ..Caller::clone(&caller) };
         let (news, mut reports) = tokio::sync::mpsc::unbounded_channel();
         let output = &mut text;

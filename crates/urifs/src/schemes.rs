@@ -13,6 +13,7 @@ pub fn built_in() -> Result<Registry> {
         urifs_scheme_file::scheme(),
         urifs_scheme_note::scheme(),
         urifs_scheme_docs::scheme(),
+        urifs_scheme_log::scheme(),
     ])
 }
 

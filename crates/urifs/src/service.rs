@@ -4,10 +4,11 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
+    time::Duration,
 };
 
 use bytes::Bytes;
-use tokio::runtime::Handle;
+use tokio::{runtime::Handle, sync::Semaphore};
 use urifs_api::{Caller, Op, Request};
 use urifs_engine::{Engine, Requester, Session};
 use urifs_scheme::{Cause, Problem, Result};
@@ -20,14 +21,17 @@ use crate::{
     log,
     schemes::Schemes,
     system,
-    view::{Output, Shown, View},
+    view::{Output, Shown, View, complaint},
 };
 
 pub const STORE: &str = "store.db";
+/// How many requests may be at work at once, beside small READs. The pool has a thread for each.
+const MOST_AT_WORK: usize = 400;
 
 pub struct Service {
     /// Where requests run that may take long or stream.
     pool: Handle,
+    places: Arc<Semaphore>,
     engine: Arc<Engine>,
     pub schemes: Schemes,
     pub configs: Configs,
@@ -63,11 +67,12 @@ impl Service {
         system::host_engine();
         let engine = Engine::new(
             Store::new(Sqlite::new(home.in_state(STORE))),
-            home.in_state("entries.lock"),
+            home.state.as_path().into(),
             crate::pdf::read,
         );
         Ok(Arc::new(Self {
             pool: Handle::current(),
+            places: Arc::new(Semaphore::new(MOST_AT_WORK)),
             engine,
             schemes: Schemes::new(home.shelf())?,
             configs: Configs::default(),
@@ -90,14 +95,31 @@ impl Service {
                 outcome => return whole(view.is_some(), self.or_problem(&job, outcome)),
             }
         }
-        let (answer, response) = Answer::new(view.is_some());
+        let Ok(place) = self.places.clone().try_acquire_owned() else {
+            let detail = format!(
+                "{MOST_AT_WORK} requests are at work, which is the limit; try again when \
+                 some have ended."
+            );
+            return self.refuse(view.as_ref(), &Cause::Busy.because(detail));
+        };
+        let allowed =
+            self.configs.current(&job.home).map_or(Duration::MAX, |config| config.request);
+        let (answer, response) = Answer::new(view.is_some(), allowed);
         let (service, answer) = (self.clone(), Arc::new(answer));
         self.pool.spawn_blocking(move || {
             let outcome =
                 service.run(&job, answer.clone(), |_, _| true, &mut |bytes| answer.output(bytes));
+            let outcome = outcome.map_err(|problem| match problem.cause {
+                Cause::Cancelled if answer.is_overdue() => Cause::TimedOut.because(format!(
+                    "The request did not end within {} s; ask for less at once, or \
+                     raise `request_seconds`.",
+                    allowed.as_secs()
+                )),
+                _ => problem,
+            });
             let failure = outcome.as_ref().err().cloned();
             answer.finish(service.or_problem(&job, outcome), failure);
-            drop(busy);
+            drop((busy, place));
         });
         response.await.unwrap_or_else(|_| {
             self.refuse(view.as_ref(), &Cause::Failed.because("The daemon is stopping; try again."))
@@ -120,7 +142,14 @@ impl Service {
             if !suits(&session, &request) {
                 return Err(not_here());
             }
-            job.view.as_ref().unwrap_or(&View::Json).show(&session, request, Output::new(send))
+            let reports = self.recover(&session);
+            let mut shown = job.view.as_ref().unwrap_or(&View::Json).show(
+                &session,
+                request,
+                Output::new(send),
+            )?;
+            shown.ending.stderr.extend(reports.iter().map(|report| complaint(report)));
+            Ok(shown)
         };
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
             let message = urifs_scheme::panic_message(&*panic);
@@ -129,6 +158,33 @@ impl Service {
                 message.unwrap_or("a panic")
             )))
         })
+    }
+
+    fn recover(&self, session: &Session) -> Vec<String> {
+        let reports = session.recover();
+        reports.iter().for_each(|report| log::write(&self.home, report));
+        reports
+    }
+
+    /// Settles what crashes have left, for a command that runs no request.
+    pub fn recover_unasked(&self) {
+        if let Ok(config) = self.configs.current(&self.home) {
+            let nobody = Caller::client(None, 0o077, std::process::id());
+            self.recover(&self.engine.session(
+                self.schemes.current(),
+                nobody,
+                config.rules,
+                Arc::new(()),
+            ));
+        }
+    }
+
+    pub fn close(&self) {
+        let closed = self
+            .configs
+            .current(&self.home)
+            .and_then(|config| self.engine.close(config.rules.retention));
+        closed.err().iter().for_each(|problem| log::write(&self.home, &problem.detail));
     }
 
     pub fn or_problem(&self, job: &Job, outcome: Result<Shown>) -> Shown {

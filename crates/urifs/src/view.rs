@@ -93,7 +93,11 @@ fn run(session: &Session, request: Request, mut renderer: impl Renderer) -> Resu
 
 /// A name for one request, which its problem and its line in the log share.
 pub fn new_instance() -> String {
-    format!("urn:urifs:request:{:016x}", std::hash::RandomState::new().hash_one(std::process::id()))
+    format!("urn:urifs:request:{:016x}", random())
+}
+
+pub fn random() -> u64 {
+    std::hash::RandomState::new().hash_one(std::process::id())
 }
 
 /// A message for standard error.

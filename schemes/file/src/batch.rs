@@ -35,7 +35,6 @@ enum Step<'a> {
         path: &'a EntryPath,
         aside: Vec<u8>,
         below: &'a [(EntryPath, Version)],
-        folders: Vec<bool>,
     },
     Rename {
         path: &'a EntryPath,
@@ -46,6 +45,7 @@ enum Step<'a> {
 
 struct Batch<'a> {
     context: &'a dyn Context,
+    op: &'a str,
     moved: bool,
     steps: Vec<Step<'a>>,
     /// How many of the steps have landed.
@@ -57,6 +57,7 @@ struct Batch<'a> {
 pub fn apply(context: &dyn Context, call: &EditBatch) -> Result<Applied> {
     let mut batch = Batch {
         context,
+        op: &call.op,
         moved: call.moved,
         steps: Vec::new(),
         landed: 0,

@@ -4,6 +4,7 @@ mod batch;
 mod durability;
 mod in_place;
 mod listing;
+mod recovery;
 mod removal;
 mod rules;
 mod spot;
@@ -11,8 +12,8 @@ mod system;
 mod temporary;
 
 use urifs_scheme::{
-    Access, Applied, Change, Channel, Child, Content, Context, EditBatch, Entry, Find, Handler,
-    Kind, Prepare, Reader, Result, Scheme,
+    Access, Applied, Change, Channel, Child, Content, Context, EditBatch, Entry, EntryPath, Find,
+    Handler, Kind, Prepare, Reader, Recover, Result, Scheme,
 };
 
 use crate::spot::Spot;
@@ -52,7 +53,7 @@ impl Handler for Files {
         call.changes.iter().try_for_each(|change| match change {
             Change::Splice { path, .. } => Spot::writable(context, path)?.check_writable(),
             Change::Remove { path, expected, below } => {
-                removal::verify(context, path, expected, below).map(drop)
+                removal::verify(context, path, expected, below)
             }
             _ => Ok(()),
         })
@@ -60,5 +61,9 @@ impl Handler for Files {
 
     fn edit_batch(&self, context: &dyn Context, call: EditBatch) -> Result<Applied> {
         batch::apply(context, &call)
+    }
+
+    fn recover(&self, context: &dyn Context, call: Recover) -> Result<Vec<EntryPath>> {
+        recovery::recover(context, &call)
     }
 }

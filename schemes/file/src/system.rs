@@ -25,7 +25,7 @@ pub fn rename_to_vacancy(from: &OwnedFd, name: &[u8], to: &OwnedFd, new_name: &[
 pub fn exchange(folder: &OwnedFd, temporary: &[u8], name: &[u8]) -> Result<()> {
     match fs::renameat_with(folder, temporary, folder, name, RenameFlags::EXCHANGE) {
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-            let spare = crate::temporary::name();
+            let spare = crate::temporary::spare_name(temporary);
             fs::linkat(folder, name, folder, &spare[..], AtFlags::empty())?;
             let swapped = fs::renameat(folder, temporary, folder, name);
             match swapped {

@@ -2,25 +2,51 @@
 
 use std::{
     fs::File,
-    io::{self, Seek, Write},
+    io::{self, Read, Seek, Write},
     os::fd::{AsFd, OwnedFd},
 };
 
 use rustix::fs::{self, AtFlags, Gid, Mode, OFlags, Timespec, Timestamps, Uid};
-use urifs_scheme::{Attributes, Reader};
+use rustix::io::Errno;
+use urifs_scheme::{Attributes, Cause, Context, EntryPath, Reader};
 use xattr::FileExt;
 
 const PREFIX: &str = ".urifs-";
 const SUFFIX: &str = ".tmp";
+const STRIDE: u64 = 64 << 20;
 
-pub fn name() -> Vec<u8> {
-    format!("{PREFIX}{:016x}{SUFFIX}", fastrand::u64(..)).into()
+fn name_for(parts: &[&[u8]]) -> Vec<u8> {
+    format!("{PREFIX}{}{SUFFIX}", &blake3::hash(&parts.concat()).to_hex()[..16]).into()
+}
+
+/// The name beside `path` that an operation uses, and by which recovery finds what it left.
+pub fn name(op: &str, path: &EntryPath) -> Vec<u8> {
+    name_for(&[op.as_bytes(), path.as_bytes()])
+}
+
+/// A second name that goes with a temporary one.
+pub fn spare_name(name: &[u8]) -> Vec<u8> {
+    name_for(&[name])
+}
+
+/// The name under which recovery keeps an original that it may not put back.
+pub fn kept_name(op: &str, path: &EntryPath) -> Vec<u8> {
+    let name = String::from_utf8_lossy(path.name());
+    format!("{}.before-{op}", &name[..name.floor_char_boundary(200)]).into()
 }
 
 pub fn is_name(name: &[u8]) -> bool {
     name.len() == PREFIX.len() + 16 + SUFFIX.len()
         && name.starts_with(PREFIX.as_bytes())
         && name.ends_with(SUFFIX.as_bytes())
+}
+
+pub fn discard(folder: &OwnedFd, name: &[u8]) -> rustix::io::Result<()> {
+    match fs::unlinkat(folder, name, AtFlags::empty()) {
+        // It was never made. A read-only file system says so before it looks.
+        Err(Errno::NOENT | Errno::ROFS) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 pub fn create(folder: &OwnedFd, name: &[u8], mode: u32) -> rustix::io::Result<File> {
@@ -32,11 +58,26 @@ pub fn bits(mode: u32) -> Mode {
     Mode::from_bits_truncate(mode as _)
 }
 
-pub fn copy(source: &Reader, mut to: &File) -> io::Result<()> {
-    match source.file() {
-        // The system copies from file to file, and shares the blocks where it can.
-        Some(mut file) => file.rewind().and_then(|()| io::copy(&mut file, &mut to)).map(drop),
-        None => source.pieces(0..u64::MAX, |piece| to.write_all(piece)),
+/// Ends early if the caller hangs up.
+pub fn copy(context: &dyn Context, source: &Reader, mut to: &File) -> io::Result<()> {
+    let Some(mut file) = source.file() else {
+        return source
+            .pieces(0..u64::MAX, |piece| to.write_all(piece).and(Ok(check_wanted(context)?)));
+    };
+    file.rewind()?;
+    // The system copies from file to file, and shares the blocks where it can.
+    while io::copy(&mut file.take(STRIDE), &mut to)? == STRIDE {
+        check_wanted(context)?;
+    }
+    Ok(())
+}
+
+/// Until a batch begins to land, dropping it costs nothing.
+pub fn check_wanted(context: &dyn Context) -> urifs_scheme::Result<()> {
+    if context.is_cancelled() {
+        Err(Cause::Cancelled.because("The caller hung up."))
+    } else {
+        Ok(())
     }
 }
 

@@ -1,41 +1,44 @@
-//! Hands a plan's batches to their handlers. Each batch is atomic on its own; if one fails, those
-//! before it are taken back from memory.
+//! Journals a plan and hands its batches to their handlers. Each batch is atomic on its own; if one
+//! fails, those before it are taken back through the journal.
 
-use std::collections::HashSet;
-
-use urifs_api::Action;
-use urifs_scheme::{
-    Applied, Cause, Change, Content, EditBatch, Entry, EntryPath, Kind, Problem, Result, Version,
-};
+use urifs_api::{Action, Receipt};
+use urifs_journal::{Operation, State, Step, Tape};
+use urifs_scheme::{Applied, Cause, EditBatch, EntryPath, Problem, Result};
 
 use super::{
+    Intent,
     audit::Audit,
-    plan::{Batch, Plan, Revision},
-    whole::has_more_channels,
+    locks::Locks,
+    marks::Mark,
+    plan::{Aim, Batch, Plan, Revision},
+    standing::Standing,
 };
 use crate::{Session, entries::dishonest, target::Target};
 
-/// The most replaced content that is held so that it can be put back.
-const MOST_HELD_BACK: u64 = 256 << 20;
-
-/// The inverse of a creation. The version that it expects is known once that has landed.
-fn removal(path: &EntryPath) -> Change {
-    Change::Remove { path: path.clone(), expected: Version::default(), below: Vec::new() }
-}
-
 impl Batch {
     pub(super) fn at(&self, path: &EntryPath) -> Target {
-        let real = urifs_api::Address { channel: None, ..self.within.real.at(path.clone()) };
-        Target { scheme: self.within.scheme.clone(), shown: real.clone(), real }
+        self.within.at(path.clone())
     }
 
-    fn apply(&self, session: &Session, changes: Vec<Change>, moved: bool) -> Result<Applied> {
-        let (scheme, count) = (&self.within.scheme, changes.len());
-        let context = session.bind(scheme, &self.within.real.authority)?;
+    fn call(&self, session: &Session, op: &str, key: Option<&str>) -> EditBatch {
+        let (changes, op, idempotency_key) =
+            (self.changes.clone(), op.into(), key.map(String::from));
+        EditBatch {
+            changes,
+            moved: self.moved,
+            op,
+            idempotency_key,
+            approved: session.policy.is_approved,
+        }
+    }
+
+    fn apply(&self, session: &Session, op: &str, key: Option<&str>) -> Result<Applied> {
+        let scheme = &self.within.scheme;
+        let context = session.bind(scheme, &self.within.real.authority)?.during(op);
         let audit =
-            scheme.is_outside.then(|| Audit::before(session, self, &changes)).transpose()?;
-        let mut applied = scheme.handler.edit_batch(&context, EditBatch { changes, moved })?;
-        if applied.versions.len() != count {
+            scheme.is_outside.then(|| Audit::before(session, self, &self.changes)).transpose()?;
+        let mut applied = scheme.handler.edit_batch(&context, self.call(session, op, key))?;
+        if applied.versions.len() != self.changes.len() {
             return Err(dishonest(
                 &scheme.manifest,
                 "a receipt that does not have one version for each change",
@@ -44,132 +47,147 @@ impl Batch {
         audit.iter().try_for_each(|audit| audit.after(&session.regardless(), &mut applied))?;
         Ok(applied)
     }
+}
 
-    /// Holds what is about to be replaced, as far as `room` goes.
-    fn hold_replaced(&mut self, session: &Session, room: &mut u64) -> Result<()> {
-        for (index, change) in self.changes.iter().enumerate() {
-            let Change::Replace { path, entry: new, .. } = change else { continue };
-            let target = self.at(path);
-            let mut entry = session
-                .prepare(&target)?
-                .ok_or_else(|| Problem::changed(session.name(&target.shown)))?;
-            let held = entry.channels.iter_mut().all(|channel| {
-                let bytes = channel.content.open().ok().and_then(|reader| {
-                    *room = room.checked_sub(reader.size().ok()?)?;
-                    reader.range(0..MOST_HELD_BACK).ok()
-                });
-                bytes.map(|bytes| channel.content = Content::from(bytes)).is_some()
-            });
-            if !held {
-                continue;
-            }
-            let path = path.clone();
-            // A replacement keeps the channels that it does not name, so it cannot take one away.
-            let inverses = if has_more_channels(new, &entry) {
-                vec![removal(&path), Change::Create { path, entry }]
-            } else {
-                vec![Change::Replace { path, expected: Version::default(), entry }]
-            };
-            self.inverses.extend(inverses.into_iter().map(|inverse| (index, inverse)));
-        }
-        Ok(())
-    }
-
-    fn take_back(&self, session: &Session, applied: &Applied) -> Result<()> {
-        let (mut inverses, mut folders) = (self.inverses.clone(), applied.folders.clone());
-        for (index, change) in self.changes.iter().enumerate() {
-            match change {
-                Change::Create { path, .. } => inverses.push((index, removal(path))),
-                Change::MakeFolder { path, .. } => folders.push(path.clone()),
-                _ => {}
-            }
-        }
-        let reversed: HashSet<_> = inverses.iter().map(|(index, _)| index).collect();
-        if reversed.len() + folders.len() - applied.folders.len() < self.changes.len() {
-            return Err(Cause::TooLarge.because("What it replaced was too large to keep."));
-        }
-        for (index, inverse) in &mut inverses {
-            if let Change::Splice { expected, .. }
-            | Change::Replace { expected, .. }
-            | Change::Remove { expected, .. } = inverse
-            {
-                expected.clone_from(&applied.versions[*index]);
-            }
-        }
-        if !inverses.is_empty() {
-            self.apply(session, inverses.into_iter().map(|(_, inverse)| inverse).collect(), false)?;
-        }
-        folders.sort();
-        for path in folders.into_iter().rev() {
-            let folder = self.at(&path);
-            if let Some(Entry { kind: Kind::Folder, version: expected, .. }) =
-                session.prepare(&folder)?
-                && session.children(&folder)?.is_empty()
-            {
-                self.apply(
-                    session,
-                    vec![Change::Remove { path, expected, below: Vec::new() }],
-                    false,
-                )?;
-            }
-        }
-        Ok(())
-    }
+/// The first batch that did not land.
+pub(super) struct Halt {
+    batch: usize,
+    pub problem: Problem,
 }
 
 impl Plan<'_> {
+    /// Files come last, because taking a change of theirs back would leave a new timestamp.
+    pub(super) fn order(&mut self) {
+        self.batches.sort_by_key(|batch| (batch.is_source, batch.within.scheme.is_local()));
+    }
+
     /// Asks the handlers whether they would refuse the batches from `first` on.
     pub(super) fn rehearse(&self, first: usize) -> Result<()> {
-        self.batches.iter().skip(first).try_for_each(|Batch { within, changes, moved, .. }| {
-            let context = self.session.bind(&within.scheme, &within.real.authority)?;
-            within
-                .scheme
-                .handler
-                .check_batch(&context, EditBatch { changes: changes.clone(), moved: *moved })
+        self.batches.iter().skip(first).try_for_each(|batch| {
+            let Target { scheme, real, .. } = &batch.within;
+            let context = self.session.bind(scheme, &real.authority)?;
+            match scheme.handler.check_batch(&context, batch.call(self.session, "", None)) {
+                Err(problem)
+                    if problem.cause == Cause::NeedsApproval && self.aim != Aim::Change =>
+                {
+                    Ok(())
+                }
+                verdict => verdict,
+            }
         })
     }
 
-    pub(super) fn commit(&mut self) -> Result<()> {
-        let session = self.session;
-        // Files come last, because taking a change of theirs back would leave a new timestamp.
-        self.batches.sort_by_key(|batch| (batch.is_source, batch.within.scheme.is_local()));
-        self.rehearse(1)?;
-        let (mut room, earlier) = (MOST_HELD_BACK, self.batches.len().saturating_sub(1));
-        self.batches[..earlier]
-            .iter_mut()
-            .try_for_each(|batch| batch.hold_replaced(session, &mut room))?;
-
-        let mut receipts = Vec::new();
-        for batch in &self.batches {
-            match batch.apply(session, batch.changes.clone(), batch.moved) {
-                Ok(applied) => receipts.push(applied),
-                Err(problem) => return Err(self.take_back(&receipts, batch, problem)),
-            }
-        }
-        self.settle_revisions(&receipts);
-        Ok(())
+    /// Ends a dry run.
+    pub(super) fn try_out(mut self, intent: &Intent) -> Result<Receipt> {
+        self.rehearse(0)?;
+        self.weigh(intent)?;
+        self.fit_diff(intent.author);
+        Ok(self.receipt(None))
     }
 
-    fn take_back(&self, receipts: &[Applied], failed: &Batch, problem: Problem) -> Problem {
-        // After such a failure part of the source may be gone, and then its only copy is the destination.
-        if failed.is_source
-            && matches!(problem.cause, Cause::Failed | Cause::TimedOut)
-            && !receipts.is_empty()
-        {
-            return problem
-                .cause
-                .because(format!("{} The destination is complete, and was kept.", problem.detail));
+    /// Writes the plan to the journal in that state, under a mark that is then the caller's to clear.
+    pub(super) fn journal(
+        &mut self,
+        intent: &Intent,
+        locks: &Locks,
+        state: State,
+    ) -> Result<(Operation, Vec<Step>, Mark)> {
+        let (engine, journal) = (&self.session.engine, &self.session.engine.journal);
+        self.weigh(intent)?;
+        let mut tape = Tape::new(journal, Operation::new(self.summary(intent)));
+        locks.claim(&tape.operation.id)?;
+        let mark = Mark::of(&engine.state, &tape.operation.id).set()?;
+        let mut write = || {
+            let steps = self.record(intent, &mut tape)?;
+            self.session.check_cancelled()?;
+            let receipt = intent.key.map(|_| self.receipt(Some(&tape.operation)));
+            tape.operation.state = state;
+            journal.begin(&mut tape, &steps, intent.key.zip(receipt.as_ref())).map(|()| steps)
+        };
+        match write() {
+            Ok(steps) => Ok((tape.operation, steps, mark)),
+            Err(problem) => {
+                if journal.forget(&tape.operation).is_ok() {
+                    mark.clear();
+                }
+                Err(problem)
+            }
         }
-        let mut landed = self.batches.iter().zip(receipts).rev();
-        match landed
-            .try_for_each(|(batch, applied)| batch.take_back(&self.session.regardless(), applied))
+    }
+
+    pub(super) fn commit(mut self, intent: &Intent, locks: &Locks) -> Result<Receipt> {
+        let (session, journal) = (self.session, &self.session.engine.journal);
+        self.order();
+        self.rehearse(1)?;
+        let (mut operation, steps, mark) = self.journal(intent, locks, State::Underway)?;
+        let receipts = match self.apply(&operation.id, intent.key.map(|key| &*key.text)) {
+            Ok(receipts) => receipts,
+            Err(halt) => return Err(self.give_up(halt, operation, &steps, mark)),
+        };
+        self.settle_revisions(&receipts);
+        (operation.state, operation.record.entries) = (State::Done, self.summary(intent).entries);
+        let receipt = self.receipt(Some(&operation));
+        // The change has landed. If the journal cannot be told so now, recovery will tell it.
+        if journal.settle(&operation, intent.key.zip(Some(&receipt))).is_ok() {
+            mark.clear();
+        }
+        if operation.calls_for_pruning() {
+            let _ = journal.prune(session.policy.rules.retention);
+        }
+        Ok(receipt)
+    }
+
+    /// Once one batch has landed, the others follow whether or not anyone is waiting.
+    pub(super) fn apply(&self, op: &str, key: Option<&str>) -> Result<Vec<Applied>, Halt> {
+        let regardless = self.session.regardless();
+        let apply = |(index, batch): (usize, &Batch)| {
+            let session = if index == 0 && !batch.within.scheme.is_outside {
+                self.session
+            } else {
+                &regardless
+            };
+            batch.apply(session, op, key).map_err(|problem| Halt { batch: index, problem })
+        };
+        let receipts = self.batches.iter().enumerate().map(apply).collect::<Result<_, _>>()?;
+        // An empty folder that stays does no harm.
+        self.vacated.iter().for_each(|folder| drop(regardless.remove_if_empty(folder, op)));
+        Ok(receipts)
+    }
+
+    /// Takes back what had landed, and gives the problem to report.
+    fn give_up(
+        &self,
+        Halt { batch, mut problem }: Halt,
+        mut operation: Operation,
+        steps: &[Step],
+        mark: Mark,
+    ) -> Problem {
+        let (session, failed) = (self.session.regardless(), &self.batches[batch]);
+        let mut own = steps.iter().filter(|step| step.batch == batch);
+        let mut is_left = matches!(problem.cause, Cause::Failed | Cause::TimedOut)
+            && (failed.within.scheme.is_outside
+                || own.any(|step| session.standing(step) != Ok(Standing::To)));
+        // Part of the source may be gone, and then its only copy is the destination.
+        if is_left && failed.is_source && batch > 0 {
+            problem.detail += " The destination is complete, and was kept.";
+        } else if let Err(stuck) =
+            session.roll_back(&operation, steps.iter().filter(|step| step.batch < batch))
         {
-            Ok(()) => problem,
-            Err(stuck) => Cause::Failed.because(format!(
+            is_left = true;
+            problem = Cause::Failed.because(format!(
                 "{} What had landed before that stays, as it could not be taken back: {}",
                 problem.detail, stuck.detail
-            )),
+            ));
         }
+        (operation.state, operation.record.note) =
+            (State::Interrupted, Some("It failed, and may have landed in part.".into()));
+        let journal = &session.engine.journal;
+        let settled =
+            if is_left { journal.settle(&operation, None) } else { journal.forget(&operation) };
+        if settled.is_ok() {
+            mark.clear();
+        }
+        problem
     }
 
     /// Gives the receipt its revisions, and remembers them so that its scopes serve as anchors.

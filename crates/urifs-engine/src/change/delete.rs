@@ -4,14 +4,14 @@ use urifs_api::{DeleteRequest, Receipt};
 use urifs_policy::Follow;
 use urifs_scheme::{Cause, Kind, Result};
 
-use super::tree::Tree;
+use super::{Intent, tree::Tree};
 use crate::Session;
 
 impl Session {
-    pub(crate) fn delete(&self, request: &DeleteRequest) -> Result<Receipt> {
+    pub(super) fn delete(&self, request: &DeleteRequest, intent: &Intent) -> Result<Receipt> {
         let target = self.source(&request.uri, Follow::NotLast)?;
         self.check_removal(&target, &Tree::new())?;
-        self.change(&[&target], &[], request.dry_run, |plan| {
+        self.change(intent, &[&target], &[], |plan| {
             let entry = self.prepare(&target)?.ok_or_else(|| self.absent(&target))?;
             let not_empty = || {
                 Cause::NotEmpty.because(format!(

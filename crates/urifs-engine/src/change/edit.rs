@@ -8,6 +8,7 @@ use urifs_policy::Follow;
 use urifs_scheme::{Access, Bytes, Cause, Problem, Result};
 
 use super::{
+    Intent,
     conflicts::{in_edit, overlap},
     plan::Plan,
     splicing::TextEdit,
@@ -46,7 +47,7 @@ fn items(request: EditRequest) -> Result<Vec<(Option<usize>, EditItem)>> {
         overwrite,
         verbatim,
         edits,
-        dry_run: _,
+        ..
     } = request;
     let top = EditItem { uri, scope, old, all, content, content_base64, overwrite, verbatim };
     let Some(edits) = edits else {
@@ -126,8 +127,7 @@ fn form(
 }
 
 impl Session {
-    pub(crate) fn edit(&self, request: EditRequest) -> Result<Receipt> {
-        let dry_run = request.dry_run;
+    pub(super) fn edit(&self, request: EditRequest, intent: &Intent) -> Result<Receipt> {
         let (mut entries, mut by_uri, mut by_key) =
             (Vec::<(Target, Vec<Form>)>::new(), HashMap::new(), HashMap::new());
         let items = items(request)?;
@@ -168,7 +168,7 @@ impl Session {
         self.check_nesting(&entries)?;
 
         let targets: Vec<_> = entries.iter().map(|(target, _)| target).collect();
-        self.change(&targets, &[], dry_run, |plan| {
+        self.change(intent, &targets, &[], |plan| {
             entries.iter().try_for_each(|(target, forms)| plan.edit_entry(target, forms))
         })
     }

@@ -1,11 +1,9 @@
 //! All that one operation is about to change, checked, and the receipt that will describe it.
 
-use std::{
-    collections::HashMap,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::collections::HashMap;
 
 use urifs_api::{Action, Excerpt, Receipt, ReceiptEntry, clip};
+use urifs_journal::{Draft, Operation};
 use urifs_scheme::{Access, Category, Cause, Change, Entry, EntryPath, Result};
 use urifs_text::{Lines, Rev, Scope};
 
@@ -15,13 +13,23 @@ use crate::{Session, revisions::OwnEdit, target::Target};
 const SHOWN_LINES: usize = 60;
 const SHOWN_OF_A_CHANGE: usize = 20;
 
+/// What a plan is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aim {
+    DryRun,
+    Change,
+    Proposal,
+    /// Taking back an operation that is underway, which nothing but a failure may hinder.
+    Rollback,
+}
+
 /// The changes that one handler call applies.
 pub(super) struct Batch {
     /// Any target in the authority.
     pub within: Target,
     pub changes: Vec<Change>,
-    /// For a splice, by its index, the splice that takes it back.
-    pub inverses: Vec<(usize, Change)>,
+    /// For a splice, by its index, what the journal is to have of it.
+    pub drafts: HashMap<usize, Draft>,
     /// Where in `changes` each entry is created, if its scheme has several channels.
     created: HashMap<EntryPath, usize>,
     pub moved: bool,
@@ -30,7 +38,7 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    fn push(&mut self, change: Change, inverse: Option<Change>) {
+    fn push(&mut self, change: Change, draft: Option<Draft>) {
         // Edits of several channels of an absent entry create it once.
         if let Change::Create { path, entry } = &change
             && self.within.manifest().channels.len() > 1
@@ -40,7 +48,7 @@ impl Batch {
                 return first.channels.extend_from_slice(&entry.channels);
             }
         }
-        self.inverses.extend(inverse.map(|inverse| (self.changes.len(), inverse)));
+        self.drafts.extend(draft.map(|draft| (self.changes.len(), draft)));
         self.changes.push(change);
     }
 }
@@ -67,8 +75,10 @@ pub(super) struct Plan<'a> {
     pub session: &'a Session,
     pub batches: Vec<Batch>,
     pub reported: Vec<Reported>,
-    /// Only in a dry run.
-    pub diff: Option<String>,
+    pub aim: Aim,
+    pub diff: String,
+    /// Folders that go if the batches leave them empty, each before the one that holds it.
+    pub vacated: Vec<Target>,
     /// What is added from now on takes away the source of a MOVE.
     pub at_source: bool,
     pub moved: bool,
@@ -77,12 +87,14 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(session: &'a Session, dry_run: bool) -> Self {
+    pub fn new(session: &'a Session, aim: Aim) -> Self {
         Self {
             session,
             batches: Vec::new(),
             reported: Vec::new(),
-            diff: dry_run.then(String::new),
+            aim,
+            diff: String::new(),
+            vacated: Vec::new(),
             at_source: false,
             moved: false,
             keys: Vec::new(),
@@ -100,7 +112,7 @@ impl<'a> Plan<'a> {
         target: &Target,
         before: Option<&Entry>,
         change: Change,
-        inverse: Option<Change>,
+        draft: Option<Draft>,
     ) -> Result<()> {
         self.session.check(target, Access::Write)?;
         let rewrites = matches!(change, Change::Splice { .. } | Change::Replace { .. });
@@ -114,7 +126,7 @@ impl<'a> Plan<'a> {
             }
             _ => false,
         };
-        if target.manifest().category == Category::Logging && !adds {
+        if target.manifest().category == Category::Logging && !adds && self.aim != Aim::Rollback {
             let name = self.session.name(&target.shown);
             return Err(Cause::Unsupported.because(format!(
                 "{name} is a record, which is only ever added to; insert at `-1`."
@@ -122,32 +134,37 @@ impl<'a> Plan<'a> {
         }
         self.keys.extend(before.and_then(|entry| entry.key.clone()));
 
+        let is_rename = |change: &Change| matches!(change, Change::Rename { .. });
         let fits = |batch: &Batch| {
-            batch.within.real.shares_authority(&target.real) && batch.is_source == self.at_source
+            batch.within.real.shares_authority(&target.real)
+                && (batch.is_source, batch.moved) == (self.at_source, self.moved)
+                && !is_rename(&change)
+                && !batch.changes.first().is_some_and(is_rename)
         };
         let index = self.batches.iter().position(fits).unwrap_or_else(|| {
             let (moved, is_source) = (self.moved, self.at_source);
             self.batches.push(Batch {
                 within: target.clone(),
                 changes: Vec::new(),
-                inverses: Vec::new(),
+                drafts: HashMap::new(),
                 created: HashMap::new(),
                 moved,
                 is_source,
             });
             self.batches.len() - 1
         });
-        self.batches[index].push(change, inverse);
+        self.batches[index].push(change, draft);
         Ok(())
     }
 
     /// Refuses to write over an entry that its owner has made read-only, which root could.
     pub fn check_mode(&self, target: &Target, entry: Option<&Entry>) -> Result<()> {
         match entry.and_then(|entry| entry.attributes.mode) {
-            Some(mode) if mode & 0o222 == 0 => Err(Cause::Permission.because(format!(
-                "{} has mode {mode:o}, without write permission; `chmod u+w` it first.",
-                self.session.name(&target.shown)
-            ))),
+            Some(mode) if mode & 0o222 == 0 && self.aim != Aim::Rollback => Err(Cause::Permission
+                .because(format!(
+                    "{} has mode {mode:o}, without write permission; `chmod u+w` it first.",
+                    self.session.name(&target.shown)
+                ))),
             _ => Ok(()),
         }
     }
@@ -193,27 +210,31 @@ impl<'a> Plan<'a> {
         excerpts
     }
 
-    pub fn receipt(self) -> Receipt {
-        let changed = !self.batches.is_empty();
-        let landed = changed && self.diff.is_none();
-        let status =
-            match self.reported.iter().any(|reported| reported.entry.action == Action::Created) {
-                _ if !changed => 304,
-                true if landed => 201,
-                _ => 200,
-            };
-        let entries = self.reported.into_iter().map(|reported| reported.entry).collect();
+    /// `operation` is the plan's in the journal, unless it is a dry run or changes nothing.
+    pub fn receipt(&self, operation: Option<&Operation>) -> Receipt {
+        let mut entries: Vec<_> =
+            self.reported.iter().map(|reported| reported.entry.clone()).collect();
+        let status = match self.aim {
+            _ if self.batches.is_empty() => 304,
+            Aim::Proposal => 202,
+            Aim::Change if operation.and_then(Operation::undoes).is_some() => 200,
+            Aim::Change if entries.iter().any(|entry| entry.action == Action::Created) => 201,
+            _ => 200,
+        };
+        // Those would be of a revision that does not exist.
+        for entry in entries.iter_mut().filter(|_| status == 202) {
+            (entry.rev, entry.changes, entry.excerpts) = Default::default();
+        }
+        let (op, undoes) = (
+            operation.map(|operation| operation.id.clone()),
+            operation.and_then(Operation::undoes),
+        );
         Receipt {
             status,
-            op: landed.then(new_op),
+            op,
+            undoes,
             entries,
-            diff: self.diff.map(|diff| super::diff::fit(self.session, diff)),
+            diff: (self.aim == Aim::DryRun).then(|| self.diff.clone()),
         }
     }
-}
-
-/// An id that sorts by time and that no other operation has.
-fn new_op() -> String {
-    let milliseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-    format!("{milliseconds:011x}{:010x}", fastrand::u64(..1 << 40))
 }

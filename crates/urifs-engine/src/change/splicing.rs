@@ -1,15 +1,14 @@
 //! Plans edits of parts of one entry's text.
 
-use std::ops::Range;
-
 use urifs_api::Action;
-use urifs_scheme::{Base, Bytes, Cause, Change, Channel, Content, Result, Splice};
+use urifs_journal::{Draft, Side};
+use urifs_scheme::{Base, Cause, Change, Channel, Content, Result, Splice};
 use urifs_text::{Anchor, Edit, Edited, Purpose, Rev, Scope, Span, Text};
 
 use super::{
     conflicts::{conflict, in_edit},
     diff::CONTEXT,
-    plan::{Plan, Revision},
+    plan::{Aim, Plan, Revision},
 };
 use crate::{
     Session,
@@ -116,37 +115,33 @@ impl Plan<'_> {
             );
             return Ok(());
         }
-        self.show_text(snapshot.target, Some(&text.lines), Some(&edited.lines));
+
         self.add_splices(snapshot, text, base, edited)
     }
 
-    fn add_splices(
+    /// `text` is that of the base's range.
+    pub(super) fn add_splices(
         &mut self,
         snapshot: &Snapshot,
         text: &Text,
         base: Base,
         edited: Edited,
     ) -> Result<()> {
-        let Edited { splices, shifts, changes, lines } = edited;
-        let (mut forward, mut backward, mut growth) = (Vec::new(), Vec::new(), 0i64);
-        for (range, bytes) in splices {
-            let old = Bytes::copy_from_slice(&text.bytes()[range.clone()]);
-            let range = base.range.start + range.start as u64..base.range.start + range.end as u64;
-            let start = range.start.saturating_add_signed(growth);
-            growth += bytes.len() as i64 - old.len() as i64;
-            backward.push(Splice { range: start..start + bytes.len() as u64, bytes: old });
-            forward.push(Splice { range, bytes: bytes.into() });
-        }
-        let (size, excerpts) =
-            (base.size.saturating_add_signed(growth), self.excerpts(&lines, &changes));
+        self.show_splices(snapshot.target, &text.lines, &edited);
+        let splices = edited.splices.iter().map(|(range, bytes)| (range.clone(), &bytes[..]));
+        let bytes = urifs_text::splice(text.bytes(), splices);
+        let end = base.range.start + bytes.len() as u64;
+        let after = Base {
+            size: base.size - base.range.end + end,
+            range: base.range.start..end,
+            hash: blake3::hash(&bytes).into(),
+        };
+        let draft = self.draft(text, &edited, [base.clone(), after.clone()], &bytes);
+        let Edited { splices, shifts, changes, lines, .. } = edited;
+        let excerpts = self.excerpts(&lines, &changes);
 
         let mut warning = None;
-        let revision = if base.size.max(size) <= LARGE {
-            let within = |range: &Range<u64>| range.start as usize..range.end as usize;
-            let bytes = urifs_text::splice(
-                text.bytes(),
-                forward.iter().map(|splice| (within(&splice.range), &*splice.bytes)),
-            );
+        let revision = if base.size.max(after.size) <= LARGE {
             // New text can change how the whole is read, as a BOM or a first LF does. The splices
             // then say nothing about lines and columns.
             let reread = Text::decode(&bytes, snapshot.charset());
@@ -159,7 +154,7 @@ impl Plan<'_> {
                 format!("It was written as {was}, and its new bytes are taken for {now}.")
             });
             let exact = same && lines.breaks() == text.lines.breaks();
-            let rev = Rev::of(&bytes);
+            let rev = Rev::from_hash(&after.hash);
             let before =
                 Channel { content: Content::from(snapshot.whole()?), ..snapshot.channel.clone() };
             let breakage = self.session.breakage(snapshot.target, &before, &bytes.into());
@@ -170,22 +165,46 @@ impl Plan<'_> {
         } else {
             Revision::Read
         };
-        let change = |base, splices| Change::Splice {
+        let offset = |at: usize| base.range.start + at as u64;
+        let splices = splices
+            .into_iter()
+            .map(|(range, bytes)| Splice {
+                range: offset(range.start)..offset(range.end),
+                bytes: bytes.into(),
+            })
+            .collect();
+        let change = Change::Splice {
             path: snapshot.target.real.path.clone(),
             expected: snapshot.entry.version.clone(),
             channel: snapshot.channel.name.to_string(),
             base,
             splices,
         };
-        let after = Base { size, range: 0..0, hash: blake3::hash(b"").into() };
-        self.add(
-            snapshot.target,
-            Some(&snapshot.entry),
-            change(base, forward),
-            Some(change(after, backward)),
-        )?;
+        self.add(snapshot.target, Some(&snapshot.entry), change, draft)?;
         let entry = self.report(snapshot.target, Action::Changed, revision);
         (entry.changes, entry.excerpts, entry.warning) = (changes, excerpts, warning);
         Ok(())
+    }
+
+    /// The patch that takes the edit back, or for a proposal the one that makes it.
+    fn draft(
+        &self,
+        text: &Text,
+        edited: &Edited,
+        [before, after]: [Base; 2],
+        bytes: &[u8],
+    ) -> Option<Draft> {
+        if self.aim == Aim::Rollback {
+            return None;
+        }
+        let mut old = Side { base: before, bytes: text.bytes(), places: Vec::new() };
+        let (mut new, mut growth) = (Side { base: after, bytes, places: Vec::new() }, 0);
+        for ((range, put), (in_old, in_new)) in edited.splices.iter().zip(&edited.ranges) {
+            let start = range.start.saturating_add_signed(growth);
+            growth += put.len() as isize - range.len() as isize;
+            old.places.push((range.clone(), text.lines.region(in_old)));
+            new.places.push((start..start + put.len(), edited.lines.region(in_new)));
+        }
+        Some(if self.aim == Aim::Proposal { Draft::new(old, new) } else { Draft::new(new, old) })
     }
 }

@@ -7,7 +7,7 @@ use urifs_api::{Action, Receipt, TransferRequest};
 use urifs_policy::Follow;
 use urifs_scheme::{Access, Attributes, Cause, Entry, Kind, Result};
 
-use super::plan::Plan;
+use super::{Intent, plan::Plan};
 use crate::{Session, target::Target};
 
 struct Transfer<'a> {
@@ -19,7 +19,12 @@ struct Transfer<'a> {
 }
 
 impl Session {
-    pub(crate) fn transfer(&self, request: &TransferRequest, moves: bool) -> Result<Receipt> {
+    pub(super) fn transfer(
+        &self,
+        request: &TransferRequest,
+        moves: bool,
+        intent: &Intent,
+    ) -> Result<Receipt> {
         let is_scoped = request.from_scope.is_some() || request.to_scope.is_some();
         let follow = if moves && !is_scoped { Follow::NotLast } else { Follow::All };
         let (from, spelling) = (self.source(&request.from, follow)?, self.spell(&request.to)?);
@@ -45,8 +50,9 @@ impl Session {
         let Transfer { from, to, .. } = &transfer;
         let (written, read): (&[_], &[_]) =
             if moves { (&[from, to], &[]) } else { (&[to], &[from]) };
+        let intent = Intent { from: Some(&from.real), ..intent.clone() };
         let run = |renames| {
-            self.change(written, read, request.dry_run, |plan| {
+            self.change(&intent, written, read, |plan| {
                 if is_scoped { transfer.text(plan) } else { transfer.entries(plan, renames) }
             })
         };

@@ -29,7 +29,7 @@ impl Host {
         let engine = Registry::new(built_in.into_iter().chain(schemes)).map(|registry| {
             let store = Store::new(Sqlite::new(top.join("store.db")));
             (
-                Engine::new(store, top.join("entries.lock"), |pdf, _| urifs_derive::text::pdf(pdf)),
+                Engine::new(store, top.join("state"), |pdf, _| urifs_derive::text::pdf(pdf)),
                 registry.into(),
             )
         });
@@ -43,6 +43,7 @@ impl Host {
             schemes: Default::default(),
             own_folders: Vec::new(),
             home: None,
+            retention: Default::default(),
         };
         let caller = serde_json::from_value(caller.clone()).unwrap();
         let (engine, registry) = self.engine.clone()?;

@@ -123,7 +123,8 @@ impl<'t> Records<'t> {
                 if is_title && number::as_json(fields[0].value.trim()).is_some() {
                     return Err(Error::syntax(
                         header[0].span.start,
-                        "this may be a title or the header; put an empty row under a title, or name each column",
+                        "this may be a title or the header; put an empty row under a \
+                         title, or name each column",
                     ));
                 }
                 is_title && (filled(&fields) > 0 || ahead.next_filled(&mut fields)?)

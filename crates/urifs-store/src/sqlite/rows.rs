@@ -1,7 +1,7 @@
 //! The SQL behind each call of a [`Transaction`].
 
 use rusqlite::{Connection, Params, Row, params};
-use urifs_scheme::{Cause, Result};
+use urifs_scheme::Result;
 
 use super::failure;
 use crate::{BlobId, ChannelRow, EntryId, EntryRow, Transaction};
@@ -9,7 +9,7 @@ use crate::{BlobId, ChannelRow, EntryId, EntryRow, Transaction};
 pub(super) struct Rows<'a>(pub &'a Connection);
 
 impl Rows<'_> {
-    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
         self.0
             .prepare_cached(sql)
             .and_then(|mut statement| statement.execute(params))
@@ -17,7 +17,7 @@ impl Rows<'_> {
             .map_err(failure)
     }
 
-    fn all<T>(
+    pub fn all<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -29,11 +29,9 @@ impl Rows<'_> {
             .map_err(failure)
     }
 
-    fn one<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+    pub fn one<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
         let value = self.all(sql, params, |row| row.get(0))?.pop();
-        value.ok_or_else(|| {
-            Cause::Failed.because("The store is damaged: a row that it needs is missing.")
-        })
+        value.ok_or_else(|| super::damaged("a row that it needs is missing"))
     }
 }
 

@@ -6,6 +6,9 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde_json::Value;
+
+use super::journal::{Log, Verdict};
 
 const SCOPES: &str = "\
 Scopes:
@@ -31,7 +34,7 @@ pub struct Cli {
     #[arg(long, global = true)]
     pub no_daemon: bool,
     /// Reach only this folder; may be repeated
-    #[arg(long, global = true, value_name = "[NAME=]DIR[:ro]")]
+    #[arg(long, global = true, value_name = "[NAME=]DIR[:ro|:propose]")]
     pub root: Vec<OsString>,
 }
 
@@ -71,9 +74,8 @@ pub enum Command {
         /// Replace an entry that is there and differs
         #[arg(long)]
         overwrite: bool,
-        /// Print the diff and change nothing
-        #[arg(long)]
-        dry_run: bool,
+        #[command(flatten)]
+        manner: Manner,
     },
     /// Replace a scope, or an exact text, with new content
     #[command(after_help = SCOPES)]
@@ -90,13 +92,25 @@ pub enum Command {
         /// Delete a folder with all that it holds
         #[arg(short, long)]
         recursive: bool,
-        /// Print what would go and change nothing
-        #[arg(long)]
-        dry_run: bool,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// Take back the latest change under this folder, or the one named. Naming an undo redoes.
+    Undo {
+        op: Option<String>,
+        #[command(flatten)]
+        manner: Manner,
+    },
+    /// Show the journal of changes, or purge content from it
+    Log(Log),
+    /// Show the changes that wait for your approval, or decide on one
+    Proposals {
+        #[command(subcommand)]
+        verdict: Option<Verdict>,
     },
     /// Run the JSON request on standard input, and print the JSON result
     Call {
-        /// read, find, edit, copy, move or delete
+        /// read, find, edit, copy, move, delete, undo, log, purge, accept or reject
         op: String,
     },
     /// Serve a model through MCP on standard input and output
@@ -263,9 +277,8 @@ pub struct Edit {
     /// Take line endings as they are given
     #[arg(long)]
     pub verbatim: bool,
-    /// Print the diff and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
+    #[command(flatten)]
+    pub manner: Manner,
 }
 
 #[derive(Args)]
@@ -282,7 +295,28 @@ pub struct Transfer {
     /// Replace a destination that differs, and merge folders
     #[arg(long)]
     pub overwrite: bool,
+    #[command(flatten)]
+    pub manner: Manner,
+}
+
+#[derive(Args)]
+pub struct Manner {
     /// Print the diff and change nothing
     #[arg(long)]
-    pub dry_run: bool,
+    dry_run: bool,
+    /// Keep no content in the journal, as a very large change needs
+    #[arg(long)]
+    no_undo: bool,
+    /// Make the change once, however often it is sent with this key
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+}
+
+impl Manner {
+    /// A change's own fields, with these.
+    pub fn with(&self, mut request: Value) -> Value {
+        (request["dry_run"], request["no_undo"]) = (self.dry_run.into(), self.no_undo.into());
+        request["idempotency_key"] = self.idempotency_key.clone().into();
+        request
+    }
 }

@@ -21,40 +21,41 @@ const LARGEST_INPUT: u64 = 512 << 20;
 
 pub fn build(command: &Command, caller: &Caller) -> Result<(Op, Bytes)> {
     let uri = |text: &OsString| uri(text, caller);
-    let transfer = |Transfer { from, to, from_scope, to_scope, overwrite, dry_run }: &Transfer| {
-        json!({
+    let transfer = |Transfer { from, to, from_scope, to_scope, overwrite, manner }: &Transfer| {
+        manner.with(json!({
             "from": uri(from),
             "to": uri(to),
             "from_scope": from_scope,
             "to_scope": to_scope,
             "overwrite": overwrite,
-            "dry_run": dry_run,
-        })
+        }))
     };
     let (op, mut request) = match command {
         Command::Read { uri: target, scope, scope_flag } => {
             (Op::Read, json!({"uri": uri(target), "scope": scope.as_ref().or(scope_flag.as_ref())}))
         }
         Command::Find(arguments) => (Op::Find, find(arguments, caller)?),
-        Command::Write { uri: target, content, content_base64, overwrite, dry_run } => {
-            let mut request = json!({
+        Command::Write { uri: target, content, content_base64, overwrite, manner } => {
+            let mut request = manner.with(json!({
                 "uri": uri(target),
                 "content": content,
                 "content_base64": content_base64,
                 "overwrite": overwrite,
-                "dry_run": dry_run,
-            });
+            }));
             if content.is_none() && content_base64.is_none() {
                 request["content_base64"] = BASE64_STANDARD.encode(input()?).into();
             }
             (Op::Edit, request)
         }
-        Command::Edit(arguments) => (Op::Edit, edit(arguments, caller)?),
+        Command::Edit(arguments) => (Op::Edit, arguments.manner.with(edit(arguments, caller)?)),
         Command::Copy(arguments) => (Op::Copy, transfer(arguments)),
         Command::Move(arguments) => (Op::Move, transfer(arguments)),
-        Command::Delete { uri: target, recursive, dry_run } => {
-            (Op::Delete, json!({"uri": uri(target), "recursive": recursive, "dry_run": dry_run}))
+        Command::Delete { uri: target, recursive, manner } => {
+            (Op::Delete, manner.with(json!({"uri": uri(target), "recursive": recursive})))
         }
+        Command::Undo { op, manner } => (Op::Undo, manner.with(json!({"op": op}))),
+        Command::Log(log) => log.request(uri),
+        Command::Proposals { verdict } => super::journal::proposals(verdict.as_ref()),
         Command::Call { op } => return Ok((op.parse()?, input_text()?.into())),
         Command::Mcp { .. }
         | Command::Schemes
@@ -163,7 +164,7 @@ fn edit(edit: &Edit, caller: &Caller) -> Result<Value> {
         content = Some(Some(input_text()?).filter(|text| !text.is_empty()).ok_or_else(empty)?);
     }
     let uri = edit.uri.as_ref().map(|target| uri(target, caller));
-    let Edit { scope, old, all, verbatim, dry_run, .. } = edit;
+    let Edit { scope, old, all, verbatim, .. } = edit;
     Ok(json!({
         "uri": uri,
         "scope": scope,
@@ -172,7 +173,6 @@ fn edit(edit: &Edit, caller: &Caller) -> Result<Value> {
         "content": content,
         "edits": edits,
         "verbatim": verbatim,
-        "dry_run": dry_run,
     }))
 }
 

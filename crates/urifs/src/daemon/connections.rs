@@ -26,6 +26,8 @@ use crate::log;
 
 /// How many threads stay to wait for connections after a burst.
 const SPARE: usize = 3;
+/// Each has a thread. The request of one more is refused.
+const MOST_OPEN: usize = 2000;
 
 pub(super) struct Connections {
     daemon: Arc<Daemon>,
@@ -105,14 +107,17 @@ impl Connections {
     async fn serve(&self, stream: UnixStream) -> io::Result<()> {
         stream.set_nonblocking(true)?;
         let stream = tokio::net::UnixStream::from_std(stream)?;
-        let peer = Peer::new(stream.peer_cred()?.pid());
+        let is_surplus = self.counts.lock().open > MOST_OPEN;
+        let peer = Peer::new(stream.peer_cred()?.pid(), is_surplus);
         let peer = &peer;
         let service = service_fn(|request| {
             Box::pin(
                 async move { Ok::<_, Infallible>(http::handle(&self.daemon, peer, request).await) },
             )
         });
-        let mut connection = http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+        let mut connection = http1::Builder::new()
+            .keep_alive(!is_surplus)
+            .serve_connection(TokioIo::new(stream), service);
         // The socket is closed in one step, so that a request that was not read fails with a reset.
         // If its writing side were shut first, that would look like a crash in the middle of it.
         tokio::select! {

@@ -25,11 +25,13 @@ const LARGEST_REQUEST: usize = 1 << 30;
 pub(super) struct Peer {
     pid: Option<i32>,
     caller: OnceLock<Caller>,
+    /// Its connection is one too many.
+    is_surplus: bool,
 }
 
 impl Peer {
-    pub fn new(pid: Option<i32>) -> Self {
-        Self { pid, caller: OnceLock::new() }
+    pub fn new(pid: Option<i32>, is_surplus: bool) -> Self {
+        Self { pid, caller: OnceLock::new(), is_surplus }
     }
 }
 
@@ -49,6 +51,7 @@ pub(super) async fn handle(
         daemon.leave();
         return respond(wire::REPLACE_ME, Vec::new());
     } else if path == "/v1/status" || path == "/healthz" {
+        daemon.service.recover_unasked();
         return status(daemon);
     }
     // A header that this daemon cannot read comes from an older command.
@@ -77,6 +80,9 @@ async fn job(
         .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
     if declared.is_some_and(|length| length > LARGEST_REQUEST as u64) {
         return Err(too_large());
+    } else if peer.is_surplus {
+        return Err(Cause::Busy
+            .because("The daemon has too many open connections; close some, and try again."));
     }
     let request =
         Limited::new(body, LARGEST_REQUEST).collect().await.map_err(|_| too_large())?.to_bytes();

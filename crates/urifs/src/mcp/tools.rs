@@ -6,10 +6,27 @@ use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::Value;
 use urifs_api::Op;
 
-/// By the order of [`Op::ALL`].
-static SCHEMAS: LazyLock<[Value; Op::ALL.len()]> = LazyLock::new(|| {
-    Op::ALL.map(|op| {
+/// The operations that are tools, with their descriptions.
+const TOOLS: [(Op, &str); 7] = [
+    (
+        Op::Read,
+        "Read an entry's numbered lines, or list a folder. `URI#outline` gives headings or symbols \
+         with their scopes, `URI#text` HTML as Markdown.",
+    ),
+    (Op::Find, "Search for a pattern, or list. Each row's region is a scope."),
+    (Op::Edit, "Replace `scope` or `old` with `content`. `content` alone creates."),
+    (Op::Copy, "Copy an entry, folder or scope, across schemes too."),
+    (Op::Move, "Move or rename an entry, folder or scope."),
+    (Op::Delete, "Delete an entry or folder."),
+    (Op::Undo, "Take back a change."),
+];
+
+/// By the order of [`TOOLS`].
+static SCHEMAS: LazyLock<[Value; TOOLS.len()]> = LazyLock::new(|| {
+    TOOLS.map(|(op, _)| {
         let mut schema = op.schema();
+        // It does nothing for a model.
+        schema["properties"].as_object_mut().map(|fields| fields.shift_remove("no_undo"));
         flatten(&mut schema);
         schema
     })
@@ -31,27 +48,22 @@ fn flatten(schema: &mut Value) {
         .for_each(flatten);
 }
 
-pub fn describe(op: Op) -> Tool {
-    let description = match op {
-        Op::Read => {
-            "Read an entry's numbered lines, or list a folder. `URI#outline` gives \
-             headings or symbols with their scopes, `URI#text` HTML as Markdown."
-        }
-        Op::Find => "Search for a pattern, or list. Each row's region is a scope.",
-        Op::Edit => "Replace `scope` or `old` with `content`. `content` alone creates.",
-        Op::Copy => "Copy an entry, folder or scope, across schemes too.",
-        Op::Move => "Move or rename an entry, folder or scope.",
-        Op::Delete => "Delete an entry or folder.",
+pub fn all() -> Vec<Tool> {
+    let describe = |((op, description), schema): (&(Op, &'static str), &Value)| {
+        Tool::new(op.name(), *description, schema.as_object().cloned().unwrap_or_default())
+            .with_annotations(ToolAnnotations::new().read_only(op.is_read_only()))
     };
-    let schema = SCHEMAS[op as usize].as_object().cloned().unwrap_or_default();
-    Tool::new(op.name(), description, schema)
-        .with_annotations(ToolAnnotations::new().read_only(op.is_read_only()))
+    TOOLS.iter().zip(&*SCHEMAS).map(describe).collect()
 }
 
-/// The request that a tool's arguments stand for.
-pub fn request(op: Op, mut arguments: JsonObject) -> Value {
-    mend(&mut arguments, &SCHEMAS[op as usize]);
-    arguments.into()
+/// The operation and the request that a tool's name and arguments stand for.
+pub fn request(name: &str, mut arguments: JsonObject) -> Result<(Op, Value), String> {
+    let Some(index) = TOOLS.iter().position(|(op, _)| op.name() == name) else {
+        let known = TOOLS.map(|(op, _)| op.name()).join(", ");
+        return Err(format!("404 `{name:.60}` is no tool; there are {known}."));
+    };
+    mend(&mut arguments, &SCHEMAS[index]);
+    Ok((TOOLS[index].0, arguments.into()))
 }
 
 fn mend(fields: &mut JsonObject, schema: &Value) {

@@ -191,7 +191,7 @@ impl Renderer for Json<'_> {
                 self.output.push(&BASE64_STANDARD.encode(&self.carried)).push("\",")
             }
             Outcome::Found(_) => self.output.push(if self.has_rows { "" } else { ROWS }).push("],"),
-            Outcome::Receipt(_) => self.output.push("{"),
+            Outcome::Receipt(_) | Outcome::Log(_) => self.output.push("{"),
         };
         self.inside(outcome);
         self.output.push("}\n");

@@ -62,14 +62,14 @@ pub(super) fn slash(row: &Listed) -> &'static str {
 }
 
 /// `changed 2,3 and 7`
-pub(super) fn deed(entry: &ReceiptEntry) -> String {
-    let mut deed = match entry.action {
+pub(super) fn deed(entry: &ReceiptEntry, is_proposed: bool) -> String {
+    let mut deed = if is_proposed { "would be " } else { "" }.to_owned();
+    deed += match entry.action {
         Action::Created => "created",
         Action::Changed => "changed",
         Action::Removed => "removed",
         Action::Unchanged => "unchanged",
-    }
-    .to_owned();
+    };
     entry.changes.iter().take(RECEIPT_SCOPES).for_each(|scope| deed += &format!(" {scope}"));
     if entry.changes.len() > RECEIPT_SCOPES {
         deed += &format!(" and {} more", entry.changes.len() - RECEIPT_SCOPES);
@@ -182,6 +182,11 @@ impl<'a> Model<'a> {
     fn receipt(&mut self, receipt: &Receipt) {
         match (&receipt.diff, receipt.status) {
             (_, 304) => self.line(format_args!("304 nothing changed")),
+            (_, 202) => self.line(format_args!(
+                "202 proposed as log:///{}, which shows its state; nothing changes \
+                 until the owner accepts it with `urifs proposals`",
+                receipt.op.as_deref().unwrap_or_default()
+            )),
             (Some(diff), _) => {
                 self.line(format_args!("dry run, nothing changed"));
                 warnings(self.session, receipt)
@@ -192,8 +197,11 @@ impl<'a> Model<'a> {
             _ => {}
         }
         for (index, entry) in receipt.entries.iter().enumerate() {
-            let mut text =
-                format!("{} {}", title(self.session, &entry.uri, entry.rev), deed(entry));
+            let mut text = format!(
+                "{} {}",
+                title(self.session, &entry.uri, entry.rev),
+                deed(entry, receipt.status == 202)
+            );
             for excerpt in &entry.excerpts {
                 text.extend(
                     excerpt
@@ -209,7 +217,13 @@ impl<'a> Model<'a> {
             }
             self.line(format_args!("{text}"));
         }
-        receipt.op.iter().for_each(|op| self.line(format_args!("log:///{op}")));
+        let undone: String =
+            receipt.undoes.iter().map(|undone| format!(" undid log:///{undone}")).collect();
+        receipt
+            .op
+            .iter()
+            .filter(|_| receipt.status != 202)
+            .for_each(|op| self.line(format_args!("log:///{op}{undone}")));
     }
 }
 
@@ -296,6 +310,8 @@ impl Renderer for Model<'_> {
             Outcome::Read(reading) => self.reading(reading),
             Outcome::Found(found) => self.found(found),
             Outcome::Receipt(receipt) => self.receipt(receipt),
+            // No tool gives this.
+            Outcome::Log(_) => {}
         }
         self.out.pop();
         (self.out.into(), self.ending)

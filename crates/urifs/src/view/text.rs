@@ -1,13 +1,14 @@
 //! The result as the CLI prints it: bare and exact into a pipe, numbered and coloured on a terminal.
 
+mod changes;
+
 use serde::{Deserialize, Serialize};
 use urifs_api::{
-    Address, Found, Heading, Line, Listed, Match, Matches, Outcome, Receipt, Selected, Selection,
-    Sink, clip,
+    Address, Found, Heading, Line, Listed, Match, Matches, Outcome, Selected, Selection, Sink, clip,
 };
 use urifs_engine::Session;
 use urifs_scheme::Result;
-use urifs_text::{Breaks, Position, Rev};
+use urifs_text::{Position, Rev};
 
 use super::{
     Output, Renderer, Showing, complaint, interleave, model, one_line, printable, skipped_counts,
@@ -205,35 +206,6 @@ impl<'a, 'o> Text<'a, 'o> {
         }
         notes
     }
-
-    fn receipt(&mut self, receipt: &Receipt) {
-        if let Some(diff) = &receipt.diff {
-            for line in Breaks::Lf.lines(diff) {
-                let colour = match line.as_bytes()[0] {
-                    b'+' => "32",
-                    b'-' => "31",
-                    b'@' => "36",
-                    _ => "",
-                };
-                let (line, ending) = Breaks::Lf.split(line);
-                let ending = if self.view.terminal { "\n" } else { ending };
-                self.paint(colour, line).push(ending);
-            }
-            return;
-        }
-        for entry in &receipt.entries {
-            self.paint(PATH, &model::title(self.session, &entry.uri, entry.rev))
-                .push(" ")
-                .push(&model::deed(entry))
-                .push("\n");
-            for excerpt in entry.excerpts.iter().filter(|_| self.view.terminal) {
-                for (line, number) in excerpt.lines.iter().zip(excerpt.start as i64..) {
-                    self.numbered(number);
-                    self.paint("32", line).push("\n");
-                }
-            }
-        }
-    }
 }
 
 impl Sink for Text<'_, '_> {
@@ -362,12 +334,8 @@ impl Renderer for Text<'_, '_> {
                 }
             }
             Outcome::Found(found) => notes = self.found(found),
-            Outcome::Receipt(receipt) => {
-                self.receipt(receipt);
-                if receipt.diff.is_some() {
-                    notes.extend(model::warnings(self.session, receipt).map(|it| complaint(&it)));
-                }
-            }
+            Outcome::Receipt(receipt) => notes = self.receipt(receipt),
+            Outcome::Log(log) => notes = self.log(log),
         }
         (self.output.bytes, Ending { stderr: notes, ..Ending::default() })
     }

@@ -8,7 +8,7 @@ use urifs_scheme::{Cause, Context, Problem, Result};
 
 use super::{Batch, Step};
 use crate::{
-    in_place::Rewrite,
+    in_place::{Image, Note, Rewrite},
     removal,
     spot::{Spot, describe_at, open_folder, same_but_for_a_rename},
     system::{exchange, rename_to_vacancy},
@@ -21,7 +21,8 @@ impl Batch<'_> {
         let spot = match &mut self.steps[self.landed] {
             Step::Folder { .. } => return Ok(()),
             Step::InPlace { path, key, rewrite } => {
-                return rewrite_in_place(&Spot::writable(context, path)?, key, rewrite);
+                let note = |image: Image| Ok(context.note(image.to_note(path).into())?);
+                return rewrite_in_place(&Spot::writable(context, path)?, key, rewrite, &note);
             }
             Step::Create { path, temporary } => {
                 let spot = Spot::writable(context, path)?;
@@ -115,9 +116,10 @@ impl Batch<'_> {
                         Spot::writable(self.context, path).map(|spot| discard(&spot, temporary));
                     Ok(())
                 }
-                Step::Remove { path, aside, below, folders } => Spot::writable(self.context, path)
-                    .and_then(|spot| {
-                        removal::erase(&spot, aside, below, folders).map_err(|error| {
+                Step::Remove { path, aside, below } => {
+                    Spot::writable(self.context, path).and_then(|spot| {
+                        let below: Vec<_> = below.iter().map(|(path, _)| path).collect();
+                        removal::erase(&spot, aside, &below).map_err(|error| {
                             let _ =
                                 rename_to_vacancy(&spot.folder, aside, &spot.folder, spot.name());
                             let path = path.as_path().display();
@@ -126,7 +128,8 @@ impl Batch<'_> {
                              still there: {error}."
                             ))
                         })
-                    }),
+                    })
+                }
                 _ => Ok(()),
             });
         }
@@ -157,7 +160,9 @@ fn undo(context: &dyn Context, step: &mut Step, landed: bool) -> Result<()> {
         }
         _ if !landed => Ok(()),
         Step::InPlace { path, key, rewrite } => {
-            rewrite_in_place(&Spot::writable(context, path)?, key, rewrite)
+            // The failure may be the journal's own full disk, and the file is to go back regardless.
+            let note = |image: Image| context.note(image.to_note(path).into()).or(Ok(()));
+            rewrite_in_place(&Spot::writable(context, path)?, key, rewrite, &note)
         }
         Step::Remove { path, aside, .. } => {
             let spot = Spot::writable(context, path)?;
@@ -175,16 +180,20 @@ fn rewrite_in_place(
     spot: &Spot,
     key: &Option<String>,
     rewrite: &mut Option<Rewrite>,
+    note: Note,
 ) -> Result<()> {
     let (file, entry) = spot.open_with(OFlags::RDWR, "write")?;
     let pending = rewrite.take().filter(|_| entry.key == *key).ok_or_else(|| spot.changed())?;
-    let inverse = pending.apply(&file).map_err(spot.failure("write"))?;
+    let inverse = pending.apply(&file, note).map_err(spot.failure("write"))?;
     if let Some(mode) = entry.attributes.mode.filter(|mode| mode & 0o6000 != 0) {
         // A write clears the set-id bits, and only the owner can put them back.
         let _ = fs::fchmod(&file, temporary::bits(mode));
     }
     if let Err(error) = file.sync_all() {
-        return inverse.apply(&file).and(Err(error)).map_err(spot.failure("write"));
+        return inverse
+            .apply(&file, &|image| note(image).or(Ok(())))
+            .and(Err(error))
+            .map_err(spot.failure("write"));
     }
     *rewrite = Some(inverse);
     Ok(())
@@ -203,9 +212,6 @@ fn refusal<'a>(to: &'a Spot) -> impl Fn(Errno) -> Problem + 'a {
 }
 
 fn discard(spot: &Spot, name: &[u8]) -> Result<()> {
-    match fs::unlinkat(&spot.folder, name, AtFlags::empty()) {
-        // It was never made. A read-only file system says so before it looks.
-        Err(Errno::NOENT | Errno::ROFS) => Ok(()),
-        outcome => outcome.map_err(spot.failure("clear away a temporary file beside")),
-    }
+    temporary::discard(&spot.folder, name)
+        .map_err(spot.failure("clear away a temporary file beside"))
 }

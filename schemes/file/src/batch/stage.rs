@@ -34,9 +34,10 @@ enum Fill<'a> {
 
 impl<'a> Batch<'a> {
     pub(super) fn stage(&mut self, change: &'a Change) -> Result<()> {
+        temporary::check_wanted(self.context)?;
         match change {
             Change::Create { path, entry } => {
-                let (spot, temporary) = (self.vacancy(path)?, temporary::name());
+                let (spot, temporary) = (self.vacancy(path)?, temporary::name(self.op, path));
                 self.steps.push(Step::Create { path, temporary: temporary.clone() });
                 self.write_new(&spot, &temporary, entry)
             }
@@ -64,7 +65,7 @@ impl<'a> Batch<'a> {
                 {
                     return self.refill(&spot, expected, Fill::Whole(body(entry)?));
                 }
-                let temporary = temporary::name();
+                let temporary = temporary::name(self.op, path);
                 self.steps.push(Step::Swap {
                     path,
                     temporary: temporary.clone(),
@@ -73,8 +74,12 @@ impl<'a> Batch<'a> {
                 self.write_new(&spot, &temporary, entry)
             }
             Change::Remove { path, expected, below } => {
-                let folders = removal::verify(self.context, path, expected, below)?;
-                self.steps.push(Step::Remove { path, aside: temporary::name(), below, folders });
+                removal::verify(self.context, path, expected, below)?;
+                self.steps.push(Step::Remove {
+                    path,
+                    aside: temporary::name(self.op, path),
+                    below,
+                });
                 Ok(())
             }
             Change::Rename { path, expected, to, replaces } => {
@@ -132,7 +137,7 @@ impl<'a> Batch<'a> {
         let mode = entry.attributes.mode.map_or(0o666, |mode| mode & 0o777) & !self.context.umask();
         let mut write = || {
             let file = temporary::create(&spot.folder, name, mode)?;
-            temporary::copy(&source, &file)?;
+            temporary::copy(self.context, &source, &file)?;
             if self.moved {
                 // As with `mv`, a file system that has no extended attributes is no obstacle.
                 let _ = source
@@ -208,7 +213,7 @@ impl<'a> Batch<'a> {
         entry: &Entry,
         fill: &Fill,
     ) -> io::Result<bool> {
-        let name = temporary::name();
+        let name = temporary::name(self.op, spot.path);
         let file = match temporary::create(&spot.folder, &name, 0o600) {
             Err(Errno::ACCESS | Errno::PERM | Errno::ROFS) => return Ok(false),
             created => created?,
@@ -228,7 +233,7 @@ impl<'a> Batch<'a> {
                     &mut BufWriter::with_capacity(64 << 10, &file),
                 )?;
             }
-            Fill::Whole(source) => temporary::copy(source, &file)?,
+            Fill::Whole(source) => temporary::copy(self.context, source, &file)?,
         }
         if inherit(old, &file, &entry.attributes).is_err() {
             fs::unlinkat(&spot.folder, &name[..], AtFlags::empty())?;

@@ -4,13 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use urifs_api::Action;
 use urifs_policy::Follow;
-use urifs_scheme::{Access, Cause, Change, Channel, Content, Entry, Kind, Problem, Result};
+use urifs_scheme::{Access, Cause, Channel, Content, Entry, Kind, Result};
 
 use super::{Transfer, for_extract, is_same};
 use crate::{
-    Session,
     change::{
-        plan::{Plan, Revision},
+        plan::Plan,
         tree::Tree,
         whole::{entry_for, has_more_channels},
     },
@@ -39,7 +38,7 @@ impl Transfer<'_> {
         let merges =
             |found: &Entry| found.kind == Kind::Folder || has_more_channels(found, &source);
         if renames && !found.as_ref().is_some_and(merges) {
-            return self.rename(plan, &source, found.as_ref());
+            return plan.rename(from, to, &source, found.as_ref(), || self.may_overwrite(to));
         }
 
         let tree = session.tree(from, &source)?;
@@ -97,43 +96,6 @@ impl Transfer<'_> {
                 "{to} is inside {from}, which cannot go into itself; choose another `to`."
             )));
         }
-        Ok(())
-    }
-
-    fn rename(&self, plan: &mut Plan, source: &Entry, found: Option<&Entry>) -> Result<()> {
-        let Self { session, from, to, .. } = self;
-        // A caller that may touch everything needs no list of what it moves.
-        let tree = if session.caller().is_confined() && from.scheme.is_local() {
-            session.tree(from, source)?
-        } else {
-            Tree::new()
-        };
-        session.check_removal(from, &tree)?;
-        session.check_removal(to, &Tree::new())?;
-        tree.iter()
-            .try_for_each(|(path, _)| session.check(&self.counterpart(path), Access::Write))?;
-        let mut action = Action::Created;
-        if let Some(found) = found {
-            plan.check_kinds(to, found, source)?;
-            action = Action::Unchanged;
-            if self.request.overwrite || !session.holds(to, found, source)? {
-                self.may_overwrite(to)?;
-                plan.check_mode(to, Some(found))?;
-                action = Action::Changed;
-            }
-        }
-        plan.describe(|session| {
-            format!("rename {} to {}", session.name(&from.shown), session.name(&to.shown))
-        });
-        let change = Change::Rename {
-            path: from.real.path.clone(),
-            expected: source.version.clone(),
-            to: to.real.path.clone(),
-            replaces: found.map(|found| found.version.clone()),
-        };
-        plan.add(from, Some(source), change, None)?;
-        plan.report_whole(to, action, &source.kind);
-        plan.report(from, Action::Removed, Revision::None);
         Ok(())
     }
 
@@ -233,7 +195,7 @@ impl Transfer<'_> {
                 continue;
             };
             let content = match &channel.content {
-                Content::Unprepared => prepared_later(session, from, source, channel),
+                Content::Unprepared => session.prepared_later(from, source, channel),
                 content => content.clone(),
             };
             carried.channels.push(Channel {
@@ -244,17 +206,4 @@ impl Transfer<'_> {
         }
         Ok(carried)
     }
-}
-
-/// Content that is prepared when its turn comes, so that a tree is never open or in memory at once.
-fn prepared_later(session: &Session, from: &Target, listed: &Entry, channel: &Channel) -> Content {
-    let (session, from, version, name) =
-        (session.clone(), from.clone(), listed.version.clone(), channel.name.clone());
-    Content::deferred(move || {
-        let entry = session
-            .prepare(&from)?
-            .filter(|entry| version.0.is_empty() || entry.version == version);
-        let channel = entry.as_ref().and_then(|entry| entry.channel(&name));
-        channel.ok_or_else(|| Problem::changed(session.name(&from.shown)))?.content.open()
-    })
 }
