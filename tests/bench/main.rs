@@ -2,6 +2,8 @@
 //! and asserts no time. `tests/bench/run` installs the peers.
 
 mod doors;
+mod journal;
+mod load;
 mod peers;
 mod plugins;
 mod queries;
@@ -14,13 +16,15 @@ use urifs_test_support::World;
 type Section = fn(&World);
 
 fn main() {
-    let sections: [(&str, Section); 10] = [
+    let sections: [(&str, Section); 12] = [
         ("find", peers::find),
         ("read", peers::read),
         ("query", queries::beside_peers),
         ("growth", queries::growth),
         ("derived", queries::derived),
         ("mcp", peers::mcp),
+        ("journal", journal::all),
+        ("load", load::mixed),
         ("copy", peers::copy),
         ("memory", peers::memory),
         ("doors", doors::all),
@@ -29,7 +33,8 @@ fn main() {
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, section) in sections {
-        if wanted.is_empty() || wanted.iter().any(|wanted| name.contains(wanted)) {
+        if wanted.is_empty() && name != "load" || wanted.iter().any(|wanted| name.contains(wanted))
+        {
             println!("\n### {name}\n");
             section(&World::new(env!("CARGO_BIN_EXE_urifs")));
         }

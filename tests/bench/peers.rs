@@ -10,7 +10,8 @@ use crate::{
     timing::{compare, drain, race},
 };
 
-const HEADER: &str = "| Work | urifs | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|";
+pub const HEADER: &str =
+    "| Work | urifs | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|";
 
 pub fn find(world: &World) {
     println!("{HEADER}");
@@ -91,30 +92,6 @@ pub fn mcp(world: &World) {
         );
         compare(work, "server-filesystem", times.map(|time| time / calls as u32));
     }
-
-    for (work, size, rounds) in [("4 KB", 4096, 300), ("20 MB", 20_000_000, 9)] {
-        let [our_path, their_path] = ["ours", "theirs"].map(|name| world.work.join(name));
-        numbered_lines(world, "ours", size);
-        numbered_lines(world, "theirs", size);
-        let (mut our_edits, mut their_edits) = (crate::doors::toggles(), crate::doors::toggles());
-        let mut our_edit = || {
-            let (old, new) = our_edits();
-            call(&mut ours, "edit", json!({"uri": our_path, "old": old, "content": new}));
-        };
-        let mut their_edit = || {
-            let (old, new) = their_edits();
-            call(
-                &mut theirs,
-                "edit_file",
-                json!({"path": their_path, "edits": [{"oldText": old, "newText": new}]}),
-            );
-        };
-        compare(
-            &format!("`edit` of one line in {work}, synced"),
-            "server-filesystem, not synced",
-            race(rounds, [&mut our_edit, &mut their_edit]),
-        );
-    }
 }
 
 pub fn copy(world: &World) {
@@ -135,17 +112,20 @@ pub fn copy(world: &World) {
     compare("Delete that copy", "`rm -r`, `sync`", [our_delete, their_delete]);
 }
 
+/// A field of the system's status of a process.
+pub fn status_mebibytes(pid: &serde_json::Value, field: &str) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("the daemon is running");
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+    kibibytes.expect("the field") / 1024.0
+}
+
 pub fn memory(world: &World) {
     println!("| The daemon | MiB |\n|---|--:|");
     let pid = world.status()["pid"].clone();
-    let report = |state: &str, field: &str| {
-        let status =
-            fs::read_to_string(format!("/proc/{pid}/status")).expect("the daemon is running");
-        let kibibytes = status.lines().find_map(|line| {
-            line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok()
-        });
-        println!("| {state} | {:.1} |", kibibytes.expect("the field") / 1024.0);
-    };
+    let report =
+        |state: &str, field| println!("| {state} | {:.1} |", status_mebibytes(&pid, field));
     report("Resident, just started", "VmRSS:");
     let (first, last) = middle(numbered_lines(world, "large", 200_000_000));
     drain(&mut world.command(&["read", "large", &format!("{first},{last}")]));

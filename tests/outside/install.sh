@@ -5,6 +5,13 @@
 outside="${CARGO_TARGET_DIR:-$PWD/target}/outside"
 mkdir -p "$outside"
 
+# A program, and the package that has it.
+need_from_debian() {
+    if ! command -v "$1" >/dev/null; then
+        apt-get install -y -q "$2" || { apt-get update && apt-get install -y -q "$2"; }
+    fi
+}
+
 need_ripgrep() {
     export URIFS_TEST_RG="$outside/ripgrep/bin/rg"
     if [ -x "$URIFS_TEST_RG" ]; then
@@ -53,9 +60,7 @@ need_reference_server() {
 
 # The cases list where libxml2 2.9.14, as in Debian 12, departs from the recommendation.
 need_xmllint() {
-    if ! command -v xmllint >/dev/null; then
-        apt-get install -y -q libxml2-utils || { apt-get update && apt-get install -y -q libxml2-utils; }
-    fi
+    need_from_debian xmllint libxml2-utils
     URIFS_TEST_XMLLINT="$(command -v xmllint)"
     export URIFS_TEST_XMLLINT
 }
@@ -66,4 +71,17 @@ need_jq() {
     if [ ! -x "$URIFS_TEST_JQ" ]; then
         micromamba create -y -q -p "$outside/jq" -c conda-forge 'jq>=1.8,<1.9'
     fi
+}
+
+need_rust_server() {
+    export URIFS_TEST_RUST_SERVER="$outside/rust-mcp-filesystem/bin/rust-mcp-filesystem"
+    if [ ! -x "$URIFS_TEST_RUST_SERVER" ]; then
+        cargo install --locked --root "$outside/rust-mcp-filesystem" rust-mcp-filesystem
+    fi
+}
+
+need_strace() {
+    need_from_debian strace strace
+    URIFS_TEST_STRACE="$(command -v strace)"
+    export URIFS_TEST_STRACE
 }

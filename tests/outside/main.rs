@@ -1,6 +1,7 @@
 //! Tests against outside programs. `tests/outside/run` installs them and says where they are.
 
 mod ripgrep;
+mod syncs;
 mod xmllint;
 
 use urifs_test_support::{World, outside, run};
@@ -24,4 +25,12 @@ fn the_official_mcp_client_finds_edits_and_copies_with_no_read() {
         let note = world.cli(&["read", notes["rows"][0]["uri"].as_str().unwrap()]);
         assert_eq!(note.text(), "fn renamed() {\r\n    body();\r\n}\r\n");
     }
+}
+
+#[test]
+fn an_edit_has_three_syncs_and_a_batch_shares_them() {
+    let (each, batch) = syncs::count(&World::new(env!("CARGO_BIN_EXE_urifs")));
+    // Now and then SQLite moves its log into the store, which takes three more.
+    let others = each.iter().filter(|syncs| **syncs != 3).count();
+    assert!(others <= each.len() / 30 && batch <= 6, "{each:?} {batch}");
 }

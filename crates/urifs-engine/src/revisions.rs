@@ -104,13 +104,15 @@ impl Revisions {
             let hashes = Arc::new(LineHashes::of(lines));
             self.hashes.lock().put(key, hashes, weight);
         }
+        let mut dropped = None;
         self.update(address, |trail| {
             let latest = trail.seen.get(&rev).map_or(stamp, |seen| seen.0.max(stamp));
             trail.seen.insert(rev, (latest, extent));
             if trail.seen.len() > LONGEST_TRAIL {
-                trail.seen.pop_front();
+                dropped = trail.seen.pop_front();
             }
         });
+        dropped.and_then(|(rev, _)| self.hashes.lock().take(&(address.clone(), rev)));
     }
 
     /// Records an edit that has landed, while its entry is still locked.
