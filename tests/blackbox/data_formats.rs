@@ -270,3 +270,41 @@ fn broken_csv_is_422_with_its_position() {
     csv.broken("a,b\n1,\"open\n3,4\n", 2, 3);
     csv.broken("a,b\n1,\"x\"y\n", 2, 6);
 }
+
+#[test]
+fn a_tie_of_separators_goes_to_the_one_that_explains_the_other() {
+    let mut csv = Entry::new("a.csv");
+    for (text, record) in [
+        ("Name;Betrag, EUR\nAnna;1,50\n", json!({"Name": "Anna", "Betrag, EUR": "1,50"})),
+        ("a, m;b, kg\n1,5;2,5\n", json!({"a, m": "1,5", "b, kg": "2,5"})),
+        ("a,b\tc\nx,y\tz\n", json!({"a,b": "x,y", "c": "z"})),
+        ("a,\"b;c\"\nx,\"y;z\"\n", json!({"a": "x", "b;c": "y;z"})),
+        ("a,b; c\nx,y; z\n", json!({"a": "x", "b; c": "y; z"})),
+        ("a,b,c;d\nw,x,y;z\n", json!({"a": "w", "b": "x", "c;d": "y;z"})),
+    ] {
+        csv.value(text, json!([record]));
+    }
+    csv.texts("a,b\n1,x;y\n2;z\n", "$[*].a", &["\"1\"", "\"2;z\""]);
+    assert!(string(&csv.find(422, "a,b;c\nx,y;z\n", "$")["detail"]).contains("sep=;"));
+}
+
+#[test]
+fn a_title_is_left_out_only_above_a_row_that_looks_like_a_header() {
+    let mut csv = Entry::new("a.csv");
+    for text in [
+        "name,,\nbolt,1,2\nnut,3,4\n",
+        "name,qty\nbolt,1\nnut,2\n\nwasher,3,x\nscrew,4,x\npin,5,x\nnail,6,x\n",
+        "name,\nbolt,2019\nnut,2020\n",
+        "name,\nbolt,2024-01-02\nnut,2024-01-03\n",
+        "name,,\nbolt,x,x\nnut,y,z\n",
+        "name,,\nbolt,,x\nnut,y,z\n",
+        "id\n1,a\n",
+    ] {
+        csv.broken(text, 1, 1);
+    }
+    for title in ["Sales report\n", "Sales report,,\n", "Sales report,,\n,,\n", "by,me\n\n"] {
+        for header in ["name,a,b", "name,2023,2024", "name,2024-01,2024-02"] {
+            csv.texts(&format!("{title}{header}\nbolt,1,2\n"), "$[*].name", &["\"bolt\""]);
+        }
+    }
+}

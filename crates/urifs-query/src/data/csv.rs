@@ -1,8 +1,11 @@
 //! CSV as an array of records by header, with whichever separator it has.
 
-use std::{borrow::Cow, cmp::Reverse, ops::Range};
+mod header;
+mod separator;
 
-use super::{Builder, Kind, number};
+use std::{borrow::Cow, ops::Range};
+
+use super::{Builder, Kind};
 use crate::{Error, Result};
 
 /// How many records decide the separator and the table's width.
@@ -12,6 +15,12 @@ struct Field<'t> {
     /// With its quotes.
     span: Range<usize>,
     value: Cow<'t, str>,
+}
+
+impl Field<'_> {
+    fn is_blank(&self) -> bool {
+        self.value.trim().is_empty()
+    }
 }
 
 #[derive(Clone)]
@@ -25,7 +34,7 @@ struct Records<'t> {
 
 /// How many fields there are up to the last that is not blank.
 fn filled(fields: &[Field]) -> usize {
-    fields.iter().rposition(|field| !field.value.trim().is_empty()).map_or(0, |last| last + 1)
+    fields.iter().rposition(|field| !field.is_blank()).map_or(0, |last| last + 1)
 }
 
 impl<'t> Records<'t> {
@@ -97,87 +106,19 @@ impl<'t> Records<'t> {
         Ok(false)
     }
 
-    /// How many of the first records have the most usual number of fields, and that number.
-    fn usual_width(mut self) -> (usize, usize) {
-        let (mut widths, mut fields) = (Vec::new(), Vec::new());
-        while widths.len() < SAMPLED && self.next_filled(&mut fields).unwrap_or_default() {
-            widths.push(fields.len());
-        }
-        widths.sort_unstable();
-        widths.chunk_by(usize::eq).map(|same| (same.len(), same[0])).max().unwrap_or_default()
-    }
-
-    /// Reads the header, past any title: comments, lines of one field, or a narrow block that an
-    /// empty row ends.
-    fn header(&mut self, width: usize) -> Result<Vec<Field<'t>>> {
-        let (mut header, mut fields) = (Vec::new(), Vec::new());
-        while self.next_filled(&mut header)? {
-            let (mut ahead, mut block) = (self.clone(), filled(&header));
-            let is_comment =
-                self.text[header[0].span.clone()].starts_with('#') && header.len() != width;
-            let is_title = if is_comment {
-                ahead.next_filled(&mut fields)?
-            } else if block == 1 {
-                let is_title = width > 1 && ahead.next(&mut fields)?;
-                // A header's first name is seldom a number, and a record's first value often is.
-                if is_title && number::as_json(fields[0].value.trim()).is_some() {
-                    return Err(Error::syntax(
-                        header[0].span.start,
-                        "this may be a title or the header; put an empty row under a \
-                         title, or name each column",
-                    ));
-                }
-                is_title && (filled(&fields) > 0 || ahead.next_filled(&mut fields)?)
-            } else {
-                while block < width && ahead.next(&mut fields)? && filled(&fields) > 0 {
-                    block = block.max(filled(&fields));
-                }
-                let is_apart = block < width
-                    && ahead.clone().next_filled(&mut fields)?
-                    && filled(&fields) > block;
-                if is_apart {
-                    *self = ahead;
-                }
-                is_apart
-            };
-            if !is_title {
-                break;
-            }
-        }
-        if header.len() > 1 && header[1..].iter().all(|name| self.starts_with_space(name)) {
-            (self.at, self.is_spaced) = (header[0].span.start, true);
-            self.next(&mut header)?;
-        }
-        Ok(header)
-    }
-}
-
-/// The records under the separator that makes the most regular table, and that table's width.
-/// Where several do equally well, the earliest of `separators` is meant.
-fn choose(text: &str, separators: [u8; 3]) -> (Records<'_>, usize) {
-    let records = |separator, at| Records { text, at, separator, is_spaced: false };
-    // Excel reads and writes this line.
-    if let [b's', b'e', b'p', b'=', separator @ ..0x80, b'\r' | b'\n', ..] = *text.as_bytes() {
-        return (records(separator, 6), records(separator, 6).usual_width().1);
-    }
-    let rated = separators.map(|separator| (separator, records(separator, 0).usual_width()));
-    let best = rated
-        .into_iter()
-        .filter(|(_, (_, width))| *width > 1)
-        .min_by_key(|(_, rating)| Reverse(*rating));
-    // Most rows may be short of fields while the header has them all.
-    let in_header = || {
-        let first = text.trim_start().lines().next()?.as_bytes();
-        separators.into_iter().find(|separator| first.contains(separator))
-    };
-    match best {
-        Some((separator, (_, width))) => (records(separator, 0), width),
-        None => (records(in_header().unwrap_or(separators[0]), 0), 1),
+    /// The next records, up to any fault.
+    fn sample(&self) -> Vec<Vec<Field<'t>>> {
+        let mut ahead = self.clone();
+        let record = || {
+            let mut fields = Vec::new();
+            ahead.next_filled(&mut fields).ok()?.then_some(fields)
+        };
+        std::iter::from_fn(record).take(SAMPLED).collect()
     }
 }
 
 pub(super) fn parse(builder: &mut Builder, separators: [u8; 3]) -> Result<()> {
-    let (mut records, width) = choose(builder.tree.source, separators);
+    let (mut records, width) = separator::choose(builder.tree.source, separators)?;
     let header = records.header(width)?;
     let keys: Vec<_> = header.iter().map(|name| builder.pooled_key(&name.value)).collect();
     let (mut fields, mut end) = (Vec::new(), records.at);
