@@ -118,3 +118,25 @@ fn the_command_line_and_a_model_are_told_too_even_in_a_dry_run() {
     assert!(dry.stderr.contains(said) && !dry.text().contains(said), "{dry:?}");
     assert!(output(&world, &edit).contains(said));
 }
+
+#[test]
+fn an_entry_of_no_known_syntax_is_checked_as_what_it_was() {
+    let world = world();
+    let mut http = world.client();
+    let long = format!("{{\"a\": \"{}\", \"b\": 1}}", "é".repeat(9000));
+    for (uri, text, format) in [
+        ("a.csproj", "\u{FEFF}<Project>1</Project>", Some("XML")),
+        ("a.plist", "<!DOCTYPE plist SYSTEM 'p.dtd'>\n<plist>1</plist>", Some("XML")),
+        (".eslintrc", "{\"a\": 1} // c", Some("JSON")),
+        ("composer.lock", &long, Some("JSON")),
+        ("a.ini", "[a]\nb = 1\n", None),
+        ("a.vue", "<script>1</script>", None),
+        ("a.php", "<p>1</p>", None),
+        ("page", "<html>1</html>", None),
+    ] {
+        world.write(uri, text);
+        let receipt = http.expect(200, "edit", json!({"uri": uri, "old": "1", "content": "<"}));
+        let named = warning(&receipt).strip_prefix("It no longer parses as ");
+        assert_eq!(named.and_then(|rest| rest.split(',').next()), format, "{uri}");
+    }
+}

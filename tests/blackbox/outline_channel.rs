@@ -6,10 +6,14 @@ use urifs_test_support::Http;
 use crate::{fixture::*, sample::Encoding};
 
 /// A name, and a text in three parts: what comes before the item `two`, that item, and the rest.
-const SAMPLES: [(&str, [&str; 3]); 15] = [
+const SAMPLES: [(&str, [&str; 3]); 19] = [
     ("a.md", ["# one é\n\n```\n# no\n```\n", "# two\n😀\n## inner\n", "# three\n"]),
     ("a.rst", ["one\n===\n\n", "two\n===\n\n😀\n\n", "three\n=====\n"]),
     ("a.html", ["<h1>one</h1>\n", "<h1>two</h1>\n<p>😀\n", "<h1>three</h1>"]),
+    ("a.xhtml", ["<html><script src='a'/>\n", "<h1>two</h1>\n<p/>\n", "<h1>three</h1></html>"]),
+    ("private.js", ["class A {\n", "two() {}", " #b() {}\n}\n"]),
+    ("attribute.rs", ["struct One;\n", "struct two;", " #[cfg(x)] struct B;\n"]),
+    ("comment.py", ["A = 1\n", "def two(): pass # c\n", "B = 2\n"]),
     ("a.rs", ["fn one() {}\n\n", "/// 😀\n#[inline]\nfn two() {\n}\n", "\nfn three() {}\n"]),
     ("line.rs", ["/* é */ fn one() {} ", "fn two() {}", " fn three() {}\n"]),
     ("a.c", ["int one;\n\n", "/* 😀 */\nint two(void)\n{\n}\n", "\nint three(void) {}\n"]),

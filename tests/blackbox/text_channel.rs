@@ -150,3 +150,15 @@ fn a_pdf_whose_reader_dies_is_422_and_the_daemon_goes_on() {
     http.expect(200, "read", json!({"uri": "sound.pdf#text"}));
     assert_eq!(world.status()["pid"], pid);
 }
+
+#[test]
+fn empty_elements_of_xhtml_do_not_take_in_the_page() {
+    let page = "<html><head><title/><script src='a.js'/></head>\
+        <body><textarea/><p>a<br/><![CDATA[b & c]]></p></body></html>";
+    let world =
+        world_with(&[("a.xhtml", page), ("a.html", &format!("<?xml version='1.0'?>{page}"))]);
+    for uri in ["a.xhtml#text", "a.html#text"] {
+        let text = output(&world, &["read", uri]);
+        assert_eq!(text.lines().map(str::trim_end).collect::<Vec<_>>(), ["a", "b & c"]);
+    }
+}

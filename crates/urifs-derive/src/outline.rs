@@ -5,6 +5,7 @@ mod markdown;
 mod restructured_text;
 mod roles;
 mod symbols;
+mod unplaced;
 
 use std::ops::Range;
 

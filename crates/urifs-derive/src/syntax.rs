@@ -1,5 +1,7 @@
 //! Parses source code, and finds its first syntax error.
 
+mod indentation;
+
 use std::{
     borrow::Cow,
     ops::ControlFlow,
@@ -61,6 +63,23 @@ impl Language {
     pub fn first_error(self, text: &str, stop: Stop) -> Result<Option<(usize, String)>, Error> {
         let text = &*with_line_feeds(text);
         let tree = parse(self.parser(), text, stop)?;
+        if self == Self::Python && !tree.root_node().has_error() {
+            let fault = indentation::first_fault(tree.root_node(), text, stop)?;
+            return Ok(fault.map(|(at, clause)| (at, clause.into())));
+        }
+        // A line comment takes in the CR of a CRLF, and what is missing after it would split the two.
+        let splits = |at: usize| text[..at].ends_with('\r') && text[at..].starts_with('\n');
+        let fault = self.grammar_error(&tree, text, stop)?;
+        Ok(fault.map(|(at, clause)| (at - usize::from(splits(at)), clause)))
+    }
+
+    /// The first error in the tree of a text.
+    pub(crate) fn grammar_error(
+        self,
+        tree: &Tree,
+        text: &str,
+        stop: Stop,
+    ) -> Result<Option<(usize, String)>, Error> {
         let mut fault = tree.root_node();
         if !fault.has_error() {
             return Ok(None);
@@ -80,7 +99,7 @@ impl Language {
         let after = self.dead_end(text, stop)?.unwrap_or(fault.start_byte());
         let start = text.len() - text[text.floor_char_boundary(after)..].trim_start().len();
         Ok(Some(if start < text.len() {
-            unexpected(&tree, text, start)
+            unexpected(tree, text, start)
         } else {
             unfinished(fault, text)
         }))

@@ -9,5 +9,5 @@ mod watched;
 
 pub use docx::docx;
 pub use gzip::gunzip;
-pub use html::html;
+pub use html::{html, xhtml};
 pub use pdf::pdf;

@@ -179,3 +179,21 @@ fn hostile_nesting_is_refused() {
 fn a_stop_is_not_damage() {
     assert_eq!(docx(&document("", &[]), &|| true), Err(Error::Stopped));
 }
+
+#[test]
+fn raised_lowered_and_struck_runs_are_marked() {
+    let with = |property: &str, text: &str| format!("<r><rPr>{property}</rPr><t>{text}</t></r>");
+    let raised = "<vertAlign x:val='superscript'/>";
+    let runs = [
+        format!("<pPr><rPr>{raised}</rPr></pPr>"),
+        run("10"),
+        with(raised, "2"),
+        with(raised, "3"),
+        with(&format!("<strike x:val='0'/><rPrChange><rPr>{raised}</rPr></rPrChange>"), " H"),
+        with("<vertAlign x:val='subscript'/>", "2"),
+        with("<strike/>", "old"),
+        format!("<sSup><e>{}</e><sub/><sup>{}</sup></sSup>", run("x"), run("n")),
+    ];
+    let text = "10<sup>23</sup> H<sub>2</sub>~~old~~x<sup>n</sup>";
+    check(&format!("<p>{}</p>", runs.concat()), &[], text);
+}

@@ -129,3 +129,25 @@ fn a_stop_ends_the_parse_midway() {
     let stop = || asked.replace(asked.get() + 1) > 2;
     assert_eq!(text::html(&"<p>a".repeat(100_000), None, &stop), Err(Error::Stopped));
 }
+
+#[test]
+fn a_table_of_data_keeps_its_cells_around_code_and_tables() {
+    check(
+        "<table><tr><td>a<td>b<td>c<tr><td><td><pre>if x:\n\n  y | `z`</pre><td></table>",
+        "| a | b | c |\n| --- | --- | --- |\n|  | `if x:`<br>``   y \\| `z` `` |  |",
+    );
+    check(
+        "<table><tr><th>a<tr><td><ul><li><pre>b\nc</pre></ul><tr><td><table><tr><td>d<td>e</table></table>",
+        "| a |\n| --- |\n| `b`<br>`c` |\n| d \\| e |",
+    );
+    check("<table><tr><td>1<td><pre>a\nb</pre></table>", "1\n\n```\na\nb\n```");
+}
+
+#[test]
+fn raised_lowered_and_struck_text_is_marked() {
+    check(
+        "<p>10<sup>3</sup> H<sub>2</sub>O<sup></sup> <del>old </del>new <s>x</s>",
+        "10<sup>3</sup> H<sub>2</sub>O ~~old~~ new ~~x~~",
+    );
+    check("<del><p>a<p>b</p></del>", "<del>\n\na\n\nb\n\n</del>");
+}

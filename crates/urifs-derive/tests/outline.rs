@@ -272,3 +272,17 @@ fn deep_nesting_does_not_use_the_stack() {
 fn a_stop_gives_no_partial_outline() {
     assert_eq!(symbols(Language::C, "int a;", &|| true), Err(Error::Stopped));
 }
+
+#[test]
+fn an_error_that_may_hide_symbols_is_told_last() {
+    for (language, text) in [
+        (Language::Rust, "fn a() {\n    b();\n\nfn c() {}\nfn d() {}\n"),
+        (Language::Python, "def a():\n    x = [1,\n\ndef b():\n    pass\n\ndef c():\n    pass\n"),
+        (Language::C, "int a(void) {\n  b();\n\nint c(void) {}\nint d(void) {}\n"),
+    ] {
+        let items = of(language)(text);
+        assert!(items.last().unwrap().label.contains("symbols may be missing"), "{items:?}");
+    }
+    let macros = "API int EXPORT f(void) NOTHROW;\nint g(void) {\n  EACH(a, b) { c(); }\n}\n";
+    assert!(of(Language::C)(macros).iter().all(|item| !item.label.contains("missing")));
+}

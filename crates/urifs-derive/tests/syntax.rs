@@ -48,3 +48,33 @@ fn the_error_is_where_the_parser_stuck_and_not_where_recovery_began() {
 fn a_stop_is_not_a_syntax_error() {
     assert_eq!(Language::C.first_error("int a;", &|| true), Err(Error::Stopped));
 }
+
+#[test]
+fn python_indentation_is_checked() {
+    let (missing, stray) =
+        ("an indented block is missing", "the indentation matches no open block");
+    for (marked, clause) in [
+        ("def f():‸\nx = 1\n", missing),
+        ("class A:\n    def f(self):‸\n        # c\n    def g(self): pass\n", missing),
+        ("if a:‸\n", missing),
+        ("  ‸x = 1\n", stray),
+        ("def f():\n    a\n      ‸b\n", stray),
+        ("def f():\n    if a:\n        b\n      ‸c\n", stray),
+        ("if a: b\n    ‸c\n", stray),
+        ("if a:\n    b\n  ‸else:\n    c\n", stray),
+        ("@a\n  ‸def f(): pass\n", stray),
+        ("if a:\n\tb\n        ‸c\n", stray),
+        ("if a: b; c\nelse:\n  # c\n\td; \\\n  e\n\x0Cf = [\n 1]\n", ""),
+        ("match a:\n  case 1:\n     b\n  case _: c\n", ""),
+    ] {
+        for ending in ["\n", "\r\n", "\r"] {
+            check(Language::Python, &marked.replace('\n', ending), clause);
+        }
+    }
+}
+
+#[test]
+fn an_error_is_never_inside_a_line_ending() {
+    let text = "/// é\r\n#[a]\r\nimpl<T> A for B { fn c(&self) { u7 = 1; } // x‸\r\n";
+    check(Language::Rust, text, "`}` is missing");
+}

@@ -21,6 +21,7 @@ use crate::{
 const CACHED_BYTES: usize = 128 << 20;
 /// Declared, so that derived text that starts like XML is not read as it says.
 const PLAIN: &str = "text/plain; charset=utf-8";
+const XHTML: &str = "application/xhtml+xml";
 
 /// Gives a PDF's text. The library that does so can hang, run out of memory or overflow its stack,
 /// so whoever hosts the engine says where it runs.

@@ -1,6 +1,6 @@
 //! The formats that can be queried, and the dialect of each.
 
-use crate::{Fuel, Result, data, markup};
+use crate::{Error, Fuel, Result, data, markup};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Dialect {
@@ -63,6 +63,24 @@ impl Format {
         match self {
             Self::Xml | Self::Html => Dialect::XPath,
             _ => Dialect::JsonPath,
+        }
+    }
+
+    /// JSON or XML, if a text that starts so may be an object, an array or a document.
+    pub fn of_head(head: &str) -> Option<Self> {
+        /// A fault this near the end may be a token that was cut.
+        const TOKEN: usize = 256;
+        let format = match head.trim_start().as_bytes().first()? {
+            b'{' | b'[' => Self::Json,
+            b'<' => Self::Xml,
+            _ => return None,
+        };
+        match format.check(head, &Fuel::new(&|| false)).map_err(|error| *error) {
+            // What never ends or is never closed is blamed where it starts.
+            Err(Error::Syntax { at, why }) if at + TOKEN < head.len() && !why.contains("never") => {
+                None
+            }
+            _ => Some(format),
         }
     }
 

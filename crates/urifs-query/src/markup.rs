@@ -173,9 +173,16 @@ impl<'t> Tree<'t> {
     }
 }
 
-/// An HTML page's headings, each as its offset, its level from 1 to 6, and its text.
-pub fn headings(html: &str, fuel: &Fuel) -> Result<Vec<(usize, usize, String)>> {
-    let tree = Tree::parse(Format::Html, html, false, fuel)?;
+/// A page's headings, each as its offset, its level from 1 to 6, and its text. A page that is or
+/// declares itself XML is read as such, unless it is not well-formed.
+pub fn headings(format: Format, page: &str, fuel: &Fuel) -> Result<Vec<(usize, usize, String)>> {
+    let format = if page.starts_with("<?xml") { Format::Xml } else { format };
+    let tree = match Tree::parse(format, page, false, fuel) {
+        Err(error) if matches!(*error, crate::Error::Syntax { .. }) => {
+            Tree::parse(Format::Html, page, false, fuel)?
+        }
+        parsed => parsed?,
+    };
     let heading = |id: Id| match (tree.kind(id), tree.name(id).qualified.as_bytes()) {
         (Kind::Element, [b'h', level @ b'1'..=b'6']) => {
             let words: Vec<_> =

@@ -7,6 +7,7 @@ use super::{
     Item,
     label::label,
     roles::{Role, Roles},
+    unplaced,
 };
 use crate::{
     Error, Language, Stop,
@@ -16,6 +17,7 @@ use crate::{
 /// How many nodes are visited between questions to `stop`.
 const STRIDE: usize = 256;
 
+/// In order, and then a notice of any syntax error that may hide some.
 pub fn symbols(language: Language, text: &str, stop: Stop) -> Result<Vec<Item>, Error> {
     let text = &*syntax::with_line_feeds(text);
     let tree = syntax::parse(language.parser(), text, stop)?;
@@ -29,6 +31,7 @@ pub fn symbols(language: Language, text: &str, stop: Stop) -> Result<Vec<Item>, 
             walk.visit(node, place);
         }
     }
+    walk.items.extend(unplaced::notice(language, &tree, text, stop)?);
     Ok(walk.items)
 }
 

@@ -3,9 +3,11 @@
 mod code;
 mod escapes;
 mod links;
+mod marks;
 mod meter;
 mod nesting;
 mod table;
+mod xhtml;
 
 use std::{
     sync::mpsc::{self, RecvTimeoutError},
@@ -29,7 +31,16 @@ const STACK: usize = nesting::MAX_DEPTH * 32 * 1024;
 const POLL: Duration = Duration::from_millis(10);
 
 /// Links are made absolute against the page's `<base href>` and `base`, as far as they give a URL.
-pub fn html(html: &str, base: Option<&Url>, stop: Stop) -> Result<String, Error> {
+pub fn html(page: &str, base: Option<&Url>, stop: Stop) -> Result<String, Error> {
+    if page.starts_with("<?xml") { xhtml(page, base, stop) } else { markdown(page, base, stop) }
+}
+
+/// The same for a page that is XML, whether or not it declares so.
+pub fn xhtml(page: &str, base: Option<&Url>, stop: Stop) -> Result<String, Error> {
+    markdown(&xhtml::as_html(page), base, stop)
+}
+
+fn markdown(html: &str, base: Option<&Url>, stop: Stop) -> Result<String, Error> {
     nesting::check(html, stop)?;
     // The converter recurses, and has no way to ask `stop`. A thread of its own gives it a known
     // stack, and lets this one return while it winds down.
@@ -79,6 +90,7 @@ fn convert(html: &str, base: Option<Url>, meter: Meter) -> Result<String, Error>
         .add_handler(vec!["table"], table::table)
         .add_handler(code::BLOCKS.into(), code::block)
         .add_handler(vec!["code", "tt", "samp"], code::span)
+        .add_handler(marks::TAGS.into(), marks::mark)
         .add_handler(links::TAGS.into(), Links::new(&tree.root(), base))
         .add_handler(meter::TAGS.into(), meter.clone())
         .build();

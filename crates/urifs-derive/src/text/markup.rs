@@ -35,10 +35,17 @@ pub fn table(mut rows: Vec<Vec<String>>) -> String {
 
 /// Whether Markdown holds a code block or a table, which do not survive on one line.
 pub fn needs_lines(markdown: &str) -> bool {
-    markdown
-        .lines()
-        .map(str::trim_start)
-        .any(|line| line.starts_with("```") || line.starts_with("| --- |"))
+    let is_fence = |line: &str| {
+        line.trim_start()
+            .strip_prefix("```")
+            .is_some_and(|it| !it.trim_start_matches('`').contains('`'))
+    };
+    markdown.lines().any(|line| is_fence(line) || is_table_rule(line))
+}
+
+/// Whether this is the line under a table's head.
+pub fn is_table_rule(line: &str) -> bool {
+    line.trim_start().starts_with("| --- |")
 }
 
 /// The lines that are not blank, as one.

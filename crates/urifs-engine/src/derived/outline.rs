@@ -2,16 +2,20 @@
 
 use std::{fmt::Write, ops::Range};
 
-use urifs_derive::outline::{self, Heading, Item};
+use urifs_derive::{
+    Language,
+    outline::{self, Heading, Item},
+};
 use urifs_query::{Format, Fuel};
 use urifs_scheme::{Cause, Channel, Result};
 use urifs_text::{Lines, Scope, Text};
 
-use super::{Made, PLAIN};
+use super::{Made, PLAIN, XHTML};
 use crate::{
     Session,
     content::{LARGE, Snapshot},
     deadline::Deadline,
+    entries,
     syntax::{Parsing, Syntax},
     target::Target,
 };
@@ -23,11 +27,17 @@ pub(super) struct Outliner(Syntax);
 
 impl Outliner {
     pub fn of(session: &Session, source: &Target, channel: &Channel) -> Result<Self> {
-        let has_outline = |syntax: &Syntax| {
-            !matches!(
-                syntax,
-                Syntax::Data(Format::JsonLines | Format::Csv | Format::Tsv | Format::Xml)
-            )
+        let has_outline = |syntax: &Syntax| match syntax {
+            Syntax::Data(Format::JsonLines | Format::Csv | Format::Tsv) => false,
+            Syntax::Data(Format::Xml) => {
+                let mut mimetypes = channel
+                    .mimetype
+                    .as_deref()
+                    .into_iter()
+                    .chain(entries::guess(&source.shown.path));
+                mimetypes.any(|mimetype| mimetype.starts_with(XHTML))
+            }
+            _ => true,
         };
         Syntax::of(source, channel).filter(has_outline).map(Self).ok_or_else(|| {
             Cause::WrongKind.because(format!(
@@ -36,6 +46,15 @@ impl Outliner {
                 session.name(&source.shown)
             ))
         })
+    }
+
+    /// What starts a comment that runs to the end of its line.
+    fn line_comment(&self) -> Option<&'static str> {
+        match self.0 {
+            Syntax::Code(Language::Python) | Syntax::Data(Format::Yaml | Format::Toml) => Some("#"),
+            Syntax::Code(_) | Syntax::Data(Format::Json) => Some("//"),
+            _ => None,
+        }
     }
 
     pub fn outline(&self, source: &Snapshot, deadline: &Deadline) -> Result<Made> {
@@ -65,7 +84,7 @@ impl Outliner {
             let _ = writeln!(
                 outline,
                 "{}\t{:indent$}{label}",
-                scope(lines, range),
+                scope(lines, range, self.line_comment()),
                 "",
                 indent = depth.min(32) * 2
             );
@@ -75,8 +94,8 @@ impl Outliner {
 }
 
 fn data_items(format: Format, text: &str, fuel: &Fuel) -> urifs_query::Result<Vec<Item>> {
-    if format == Format::Html {
-        let headings = urifs_query::headings(text, fuel)?.into_iter();
+    if matches!(format, Format::Html | Format::Xml) {
+        let headings = urifs_query::headings(format, text, fuel)?.into_iter();
         return Ok(outline::sections(
             headings.map(|(start, level, title)| Heading { start, level, title }).collect(),
             text.len(),
@@ -87,14 +106,19 @@ fn data_items(format: Format, text: &str, fuel: &Fuel) -> urifs_query::Result<Ve
 }
 
 /// Whole lines, unless those hold something else too, which an edit of the scope would then destroy.
-fn scope(lines: &Lines, range: Range<usize>) -> Scope {
+fn scope(lines: &Lines, range: Range<usize>, line_comment: Option<&str>) -> Scope {
     let (text, ending, blanks) = (lines.as_str(), char::from(lines.breaks().byte()), [' ', '\t']);
     let starts_line = |at: usize| {
         text[..at].trim_end_matches(blanks).chars().next_back().is_none_or(|last| last == ending)
     };
     let after = text[range.end..].trim_start_matches([' ', '\t', ',', ';']);
-    let ends_line =
-        after.is_empty() || after.starts_with(['\r', '\n', '#']) || after.starts_with("//");
+    let after = match line_comment.filter(|mark| after.starts_with(mark)) {
+        Some(_) => {
+            after.trim_start_matches(|c| !matches!(c, '\r' | '\n' | '\u{2028}' | '\u{2029}'))
+        }
+        None => after,
+    };
+    let ends_line = after.is_empty() || after.starts_with(ending) || after.starts_with("\r\n");
     let region = lines.region(&range);
     match (starts_line(range.start), starts_line(range.end) && region.end.line > region.start.line)
     {

@@ -5,7 +5,7 @@ use urifs_derive::{Error, text};
 use urifs_scheme::{Bytes, Cause, Problem, Result};
 use urifs_text::{Census, Encoding, Text};
 
-use super::{Made, PLAIN};
+use super::{Made, PLAIN, XHTML};
 use crate::{content::Snapshot, deadline::Deadline, entries};
 
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -14,6 +14,7 @@ const HEAD: u64 = 8 << 10;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Conversion {
     Html,
+    Xhtml,
     Pdf,
     Docx,
     Gzip,
@@ -26,7 +27,8 @@ impl Conversion {
             _ if head.starts_with(b"%PDF-") => Self::Pdf,
             "application/pdf" => Self::Pdf,
             "application/gzip" => Self::Gzip,
-            "text/html" | "application/xhtml+xml" => Self::Html,
+            "text/html" => Self::Html,
+            XHTML => Self::Xhtml,
             other
                 if other.contains(".wordprocessingml.")
                     || other.starts_with("application/vnd.ms-word.") =>
@@ -40,6 +42,7 @@ impl Conversion {
     fn name(self) -> &'static str {
         match self {
             Self::Html => "HTML",
+            Self::Xhtml => "XHTML",
             Self::Pdf => "PDF",
             Self::Docx => "DOCX",
             Self::Gzip => "gzip",
@@ -99,12 +102,13 @@ impl Snapshot<'_> {
         let (mimetype, text) = match conversion {
             Conversion::Pdf => (PLAIN, (self.session.engine.derivations.read_pdf)(&bytes, &stop)),
             Conversion::Docx => (MARKDOWN, text::docx(&bytes, &stop)),
-            Conversion::Html => {
+            Conversion::Html | Conversion::Xhtml => {
                 // Links between local files stay as they are written, and so still work in a copy.
                 let page = self.target.shown.to_string();
                 let base = url::Url::parse(&page).ok().filter(|_| !self.target.scheme.is_local());
                 let html = Text::decode(&bytes, self.charset()).ok_or_else(|| self.no_text())?;
-                (MARKDOWN, text::html(html.as_str(), base.as_ref(), &stop))
+                let convert = if conversion == Conversion::Html { text::html } else { text::xhtml };
+                (MARKDOWN, convert(html.as_str(), base.as_ref(), &stop))
             }
             Conversion::Gzip => {
                 let bytes = Bytes::from(

@@ -10,6 +10,13 @@ use crate::{Session, content::LARGE, entries::charset, target::Target};
 /// Slow parsers check up to this size, which takes them about half a second.
 const LONGEST_SLOW: u64 = 4 << 20;
 
+/// How much of an entry of no known syntax is read to guess one.
+const HEAD: u64 = 4 << 10;
+/// Prose and templates, which parse as JSON or XML only by chance.
+const FREE_FORM: &str = "txt text markdown mdown mkd rmd qmd vue svelte astro marko riot php phtml \
+    jsp asp aspx ascx cshtml vbhtml razor erb ejs eex heex hbs handlebars mustache j2 jinja jinja2 \
+    njk twig liquid ftl vm tpl tmpl gohtml";
+
 /// How well a text parses, worst first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Grade {
@@ -30,6 +37,24 @@ fn takes_comments(path: &EntryPath) -> bool {
 }
 
 impl Syntax {
+    /// What an entry of no known syntax seems to be in, by its first bytes.
+    fn guessed(target: &Target, channel: &Channel) -> Option<Self> {
+        let extension = target.shown.path.as_path().extension().unwrap_or_default();
+        if FREE_FORM.split(' ').any(|free| extension.eq_ignore_ascii_case(free)) {
+            return None;
+        }
+        let bytes = channel.content.open().ok()?.range(0..HEAD).ok()?;
+        let head = Text::decode(&bytes, charset(target.manifest(), channel))?;
+        let start = head.as_str().trim_start().as_bytes();
+        let is_page = ["<!doctype html", "<html", "<template", "<div"].iter().any(|tag| {
+            start.get(..tag.len()).is_some_and(|it| it.eq_ignore_ascii_case(tag.as_bytes()))
+                && start
+                    .get(tag.len())
+                    .is_some_and(|next| *next == b'>' || next.is_ascii_whitespace())
+        });
+        Format::of_head(head.as_str()).filter(|_| !is_page).map(Self::Data)
+    }
+
     /// Its name, and the largest size that is checked, if a text can fail to be in it.
     fn checked(self) -> Option<(&'static str, u64)> {
         match self {
@@ -75,7 +100,7 @@ impl Session {
         before: &Channel,
         after: &Content,
     ) -> Option<String> {
-        let syntax = Syntax::of(target, before)?;
+        let syntax = Syntax::of(target, before).or_else(|| Syntax::guessed(target, before))?;
         let (name, longest) = syntax.checked()?;
         let deadline = self.deadline(0);
         let judge = |content: &Content| {

@@ -16,6 +16,15 @@ pub struct Paragraph {
     /// The instruction of the innermost field.
     instruction: String,
     reading: Reading,
+    run: Run,
+}
+
+/// The properties of a run that change what its text says.
+#[derive(Default)]
+struct Run {
+    /// `sup` or `sub`.
+    script: Option<&'static str>,
+    is_struck: bool,
 }
 
 #[derive(Default)]
@@ -42,9 +51,15 @@ impl Paragraph {
             }
             Token::Open(name, attributes) => self.open(name, attributes),
             Token::Close("hyperlink" | "fldSimple") => self.close_span(),
+            // Equations have elements for these, which are empty where a sum has no limits.
+            Token::Close(script @ ("sup" | "sub")) => {
+                if !self.take_back(&format!("<{script}>")) {
+                    self.text += &format!("</{script}>");
+                }
+            }
             Token::Close(_) => self.reading = Reading::Nothing,
             Token::Text(text) => match self.reading {
-                Reading::Text => self.text.push_str(text),
+                Reading::Text => self.write(text),
                 Reading::Instruction => self.instruction.push_str(text),
                 Reading::Nothing => {}
             },
@@ -52,13 +67,52 @@ impl Paragraph {
         0
     }
 
+    fn write(&mut self, text: &str) {
+        let strike = if self.run.is_struck { "~~" } else { "" };
+        let (open, close) = match self.run.script {
+            Some(script) => (format!("<{script}>{strike}"), format!("{strike}</{script}>")),
+            None => (strike.into(), strike.into()),
+        };
+        // Word splits runs at will, so one continues the marks of the last.
+        if !self.take_back(&close) {
+            if text.trim().is_empty() {
+                return self.text.push_str(text);
+            }
+            self.text += &open;
+        }
+        self.text.extend([text, &close]);
+    }
+
+    /// Removes a mark that ends the text, unless a link has started since.
+    fn take_back(&mut self, mark: &str) -> bool {
+        let linked_from = self.spans.last().map_or(0, |(start, _)| *start);
+        let is_last = self.text[linked_from..].ends_with(mark);
+        if is_last {
+            self.text.truncate(self.text.len() - mark.len());
+        }
+        is_last
+    }
+
     fn open(&mut self, name: &str, attributes: Attributes) {
         match name {
+            "r" => self.run = Run::default(),
+            "vertAlign" => {
+                self.run.script = match attributes.get("val").as_deref() {
+                    Some("superscript") => Some("sup"),
+                    Some("subscript") => Some("sub"),
+                    _ => None,
+                }
+            }
+            "strike" | "dstrike" => {
+                self.run.is_struck |=
+                    !matches!(attributes.get("val").as_deref(), Some("0" | "false" | "off"));
+            }
+            "sup" | "sub" => self.text += &format!("<{name}>"),
             "t" => self.reading = Reading::Text,
             "instrText" => self.reading = Reading::Instruction,
             "tab" | "ptab" => self.text.push('\t'),
             "br" | "cr" => self.text.push('\n'),
-            "noBreakHyphen" => self.text.push('-'),
+            "noBreakHyphen" => self.write("-"),
             "sym" => {
                 let code =
                     attributes.get("char").and_then(|hex| u32::from_str_radix(&hex, 16).ok());

@@ -13,8 +13,17 @@ use crate::{
 };
 
 /// Elements that hold deleted text, former properties, tab stops or phonetic guides.
-const SKIPPED: [&str; 9] =
-    ["del", "moveFrom", "pPrChange", "tcPrChange", "trPrChange", "rPr", "tabs", "tabLst", "rt"];
+const SKIPPED: [&str; 9] = [
+    "del",
+    "moveFrom",
+    "pPrChange",
+    "tcPrChange",
+    "trPrChange",
+    "rPrChange",
+    "tabs",
+    "tabLst",
+    "rt",
+];
 
 /// Finished blocks of Markdown.
 #[derive(Default)]

@@ -38,15 +38,41 @@ pub fn span(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult>
     Some(bare_text(element.node).map_or_else(|| " ".into(), |code| inline(&code)).into())
 }
 
+/// Markdown with each line of its code blocks as inline code, which a table's cell can hold.
+pub fn unfenced(markdown: &str) -> String {
+    // The open fence, and the width of the list and quote marks before it.
+    let mut open: Option<(&str, usize)> = None;
+    let mut lines = Vec::new();
+    for line in markdown.lines() {
+        let bare = line.trim_start_matches(|c: char| c.is_ascii_digit() || " ->.".contains(c));
+        let (fence, info) = bare.split_at(bare.len() - bare.trim_start_matches('`').len());
+        match open {
+            Some((opening, _)) if bare == opening => open = None,
+            Some((_, margin)) => {
+                let code = line.get(margin..).unwrap_or_default().trim_end();
+                lines.extend((!code.is_empty()).then(|| ticked(code)));
+            }
+            None if fence.len() >= 3 && !info.contains('`') => {
+                open = Some((fence, line.len() - bare.len()));
+            }
+            None => lines.push(line.into()),
+        }
+    }
+    lines.join("\n")
+}
+
 /// Spaces at the edges stay outside, where they still part words.
 fn inline(code: &str) -> String {
     let space = |present| if present { " " } else { "" };
     let (before, after) =
         (space(code.starts_with(char::is_whitespace)), space(code.ends_with(char::is_whitespace)));
-    let code = joined(code, " ");
-    let (ticks, pad) =
-        ("`".repeat(backticks(&code)), space(code.starts_with('`') || code.ends_with('`')));
-    format!("{before}{ticks}{pad}{code}{pad}{ticks}{after}")
+    format!("{before}{}{after}", ticked(&joined(code, " ")))
+}
+
+fn ticked(line: &str) -> String {
+    let ticks = "`".repeat(backticks(line));
+    let pad = if line.starts_with('`') || line.ends_with('`') { " " } else { "" };
+    format!("{ticks}{pad}{line}{pad}{ticks}")
 }
 
 /// How many backticks enclose `code`.

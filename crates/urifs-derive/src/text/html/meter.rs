@@ -16,7 +16,21 @@ use crate::Error;
 const MAX_WRITTEN: u64 = 1 << 30;
 
 /// The elements that add to their content, and those that most text is in.
-pub const TAGS: [&str; 8] = ["a", "blockquote", "div", "iframe", "img", "li", "p", "table"];
+pub const TAGS: [&str; 13] = [
+    "a",
+    "blockquote",
+    "del",
+    "div",
+    "iframe",
+    "img",
+    "li",
+    "p",
+    "s",
+    "strike",
+    "sub",
+    "sup",
+    "table",
+];
 
 #[derive(Clone, Default)]
 pub struct Meter(Arc<AtomicU64>);

@@ -110,8 +110,10 @@ impl<'i> Scanner<'i> {
 
     /// The text before `end`, which is passed too.
     pub fn until(&mut self, end: &str, what: &str) -> Result<&'i str> {
-        let length =
-            self.rest().find(end).ok_or_else(|| self.fault(format!("{what} has no `{end}`")))?;
+        let length = self
+            .rest()
+            .find(end)
+            .ok_or_else(|| self.fault(format!("{what} is never closed by `{end}`")))?;
         Ok(&self.take(length + end.len())[..length])
     }
 
