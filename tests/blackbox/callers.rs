@@ -125,9 +125,16 @@ fn the_innermost_root_decides_access() {
     let before = tree(&world.work);
     for uri in ["up/fixed/a", "asked/a"] {
         assert_eq!(status(&mut mcp, "read", json!({"uri": uri})), 200);
-        for (tool, arguments) in [writes(uri), removals(uri), removals("up")].concat() {
-            assert_eq!(status(&mut mcp, tool, arguments.clone()), 403, "{tool} {arguments}");
-        }
+    }
+    for (tool, arguments) in [writes("up/fixed/a"), removals("up/fixed/a"), removals("up")].concat()
+    {
+        assert_eq!(status(&mut mcp, tool, arguments.clone()), 403, "{tool} {arguments}");
+    }
+    let append = ("edit", json!({"uri": "asked/a", "scope": "-1", "content": "x"}));
+    let copy = ("copy", json!({"from": "plain", "to": "asked/new"}));
+    for (tool, arguments) in [vec![append, copy], removals("asked/a")].concat() {
+        let text = mcp.tool(tool, arguments.clone()).text;
+        assert!(text.starts_with("202 "), "{tool} {arguments}: {text}");
     }
     assert_eq!(tree(&world.work), before);
     assert_eq!(
@@ -270,7 +277,7 @@ fn urifs_own_folders_are_closed_to_a_model_even_inside_a_root() {
 }
 
 #[test]
-fn a_model_reads_an_agents_configuration_but_does_not_change_it() {
+fn a_model_reads_an_agents_configuration_but_only_proposes_to_change_it() {
     let files = [".mcp.json", ".claude/a", ".cursor/a", ".codex/a", ".gemini/a", "sub/.vscode/a"];
     let world = world_with(&[("plain", "x\n"), ("staged/settings.json", "x\n")]);
     files.iter().for_each(|file| drop(world.write(file, "one\n")));
@@ -278,10 +285,18 @@ fn a_model_reads_an_agents_configuration_but_does_not_change_it() {
     let (before, mut http) = (tree(&world.work), world.model());
     for uri in files.into_iter().chain(["alias/a"]) {
         http.expect(200, "read", json!({"uri": uri}));
-        refuses(&mut http, [writes(uri), removals(uri)].concat());
+        let writes = [
+            ("edit", json!({"uri": uri, "scope": "-1", "content": "x"})),
+            ("copy", json!({"from": "plain", "to": uri, "to_scope": "0"})),
+            ("copy", json!({"from": "plain", "to": uri, "overwrite": true})),
+            ("move", json!({"from": "plain", "to": uri, "overwrite": true})),
+        ];
+        for (op, request) in writes.into_iter().chain(removals(uri)) {
+            http.expect(202, op, request);
+        }
     }
-    http.expect(403, "move", json!({"from": "staged", "to": ".vscode"}));
-    http.expect(403, "copy", json!({"from": "sub", "to": "other"}));
+    http.expect(202, "move", json!({"from": "staged", "to": ".vscode"}));
+    http.expect(202, "copy", json!({"from": "sub", "to": "other"}));
     assert_eq!(tree(&world.work), before);
 }
 
@@ -362,12 +377,13 @@ fn a_link_gives_a_model_no_hint_of_a_secret_or_of_what_is_outside() {
 }
 
 #[test]
-fn an_agents_configuration_is_read_only_under_its_real_name_too() {
+fn an_agents_configuration_needs_approval_under_its_real_name_too() {
     let world = world_with(&[("cfg/settings.json", "{}\n")]);
     symlink("cfg", world.work.join(".claude")).unwrap();
     world.model().expect(
-        403,
+        202,
         "edit",
         json!({"uri": "cfg/settings.json", "old": "{}", "content": "[]"}),
     );
+    assert_eq!(world.read("cfg/settings.json"), b"{}\n");
 }

@@ -178,3 +178,46 @@ pub fn refusal(world: &World, arguments: &[&str]) -> String {
     assert_eq!(ran.code, Some(2), "{arguments:?}: {}", ran.text());
     ran.stderr
 }
+
+/// The id of a change or proposal that must succeed.
+#[track_caller]
+pub fn op_of(http: &mut Http, op: &str, request: Value) -> String {
+    let receipt = http.call(op, request.clone());
+    receipt["op"].as_str().unwrap_or_else(|| panic!("{op} {request} gave {receipt}")).into()
+}
+
+/// Replaces the one occurrence of `old`, and gives the operation's id.
+#[track_caller]
+pub fn replace(http: &mut Http, uri: &str, old: &str, content: &str) -> String {
+    op_of(http, "edit", json!({"uri": uri, "old": old, "content": content}))
+}
+
+/// All of an entry's text.
+#[track_caller]
+pub fn content(http: &mut Http, uri: &str) -> String {
+    string(&http.expect(200, "read", json!({"uri": uri}))["content"]).into()
+}
+
+/// An operation as `log:///OP` shows it.
+#[track_caller]
+pub fn logged(http: &mut Http, op: &str) -> Value {
+    serde_json::from_str(&content(http, &format!("log:///{op}"))).unwrap()
+}
+
+/// Ends the daemon, and with it all that is only in memory.
+pub fn stop(world: &World) {
+    output(world, &["stop"]);
+}
+
+/// A connection for a caller of that tier with one root, at a path from the working folder.
+pub fn confined(world: &World, tier: &str, root: &str, access: &str) -> Http {
+    let path: PathBuf = world.work.join(root).components().collect();
+    let (mut http, root) = (world.http(), json!({"name": "w", "path": path, "access": access}));
+    http.caller = Some(json!({"tier": tier, "folder": null, "umask": 0o22, "roots": [root]}));
+    http
+}
+
+/// The regular files under the home, with their bytes.
+pub fn home_files(world: &World) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
+    tree(&world.home).into_iter().filter_map(|(path, bytes)| Some((path, bytes?)))
+}

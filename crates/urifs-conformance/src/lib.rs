@@ -74,7 +74,7 @@ macro_rules! topics {
 pub fn built_in() -> Vec<Case> {
     let topics = topics!(
         "anchors" "batches" "channels" "copy" "delete" "edits" "encodings" "find" "globs" "move"
-        "names" "paging" "problems" "queries" "scopes"
+        "names" "paging" "problems" "queries" "scopes" "undo"
     );
     topics.into_iter().flat_map(|(name, json)| parse(name, json)).collect()
 }

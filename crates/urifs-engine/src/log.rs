@@ -132,22 +132,10 @@ impl Session {
             ));
         }
         let mut operations = match (&request.op, &request.uri) {
-            (Some(op), None) => vec![self.operation(op)?],
+            (Some(op), None) => self.engine.journal.family(&self.operation(op)?)?,
             (None, Some(uri)) => self.operations(Some(uri))?.collect::<Result<_>>()?,
             _ => return Err(Cause::BadRequest.because("Give either `op` or `uri`.")),
         };
-        // An undo has what its operation wrote, and an acceptance what its proposal did.
-        let mut index = 0;
-        while let Some(operation) = operations.get(index).filter(|_| request.op.is_some()) {
-            let linked =
-                [&operation.record.follows, &operation.record.followed_by].map(Clone::clone);
-            for id in linked.into_iter().flatten() {
-                if operations.iter().all(|known| known.id != id) {
-                    operations.extend(self.seen_operation(&id)?);
-                }
-            }
-            index += 1;
-        }
         self.engine.journal.purge(&mut operations).map(|()| rows_of(&operations))
     }
 

@@ -1,6 +1,8 @@
 //! An operation's life in the store. Only its intent is synced: whatever comes after that can be
 //! worked out again from the entries.
 
+use std::collections::HashSet;
+
 use urifs_api::Receipt;
 use urifs_scheme::{Cause, Reader, Result};
 use urifs_store::{JournalRows, Mode, Store};
@@ -18,7 +20,7 @@ pub struct Journal {
     pub(crate) store: Store,
 }
 
-fn load(tx: &dyn JournalRows, id: &str) -> Result<Option<Operation>> {
+pub(crate) fn load(tx: &dyn JournalRows, id: &str) -> Result<Option<Operation>> {
     tx.operation(id)?.map(Operation::of_row).transpose()
 }
 
@@ -67,9 +69,10 @@ impl Journal {
             let number = tx.put_operation(&row)?;
             streams::put(tx, number, TAPE, tape.written, &tape.rest)?;
             streams::put(tx, number, STEPS, 0, steps.as_bytes())?;
-            key.iter()
-                .try_for_each(|(key, receipt)| key.put(tx, Some(number), receipt))
-                .map(|()| number)
+            if let Some((key, receipt)) = key {
+                key.put(tx, Some(&Operation { number, ..tape.operation.clone() }), receipt)?;
+            }
+            Ok(number)
         })?;
         Ok(())
     }
@@ -82,9 +85,7 @@ impl Journal {
             tx.put_operation(&operation.row())?;
             tx.delete_parts(operation.number, NOTES, u32::MAX)?;
             match (operation.state, key) {
-                (State::Done, Some((key, receipt))) => {
-                    key.put_with_excerpts(tx, operation, receipt)?
-                }
+                (State::Done, Some((key, receipt))) => key.put(tx, Some(operation), receipt)?,
                 (State::RolledBack | State::Interrupted, _) => {
                     tx.delete_keys_of(operation.number)?
                 }
@@ -152,6 +153,21 @@ impl Journal {
         pages.flatten().filter(|operation| {
             !operation.as_ref().is_ok_and(|operation| operation.state == State::Underway)
         })
+    }
+
+    /// An operation with all that undo, redo, propose or accept it, which have the same content.
+    pub fn family(&self, operation: &Operation) -> Result<Vec<Operation>> {
+        let mut all = self.latest().collect::<Result<Vec<_>>>()?;
+        let mut ids = HashSet::from([operation.id.clone()]);
+        // Back to where it began, and then on through all that came of that.
+        for operation in all.iter().chain(all.iter().rev()) {
+            let pair = || operation.record.follows.iter().chain([&operation.id]);
+            if pair().any(|id| ids.contains(id)) {
+                ids.extend(pair().cloned());
+            }
+        }
+        all.retain(|operation| ids.contains(&operation.id));
+        Ok(all)
     }
 
     /// The earliest first.

@@ -1,14 +1,18 @@
 //! Idempotency keys, each with the result of its first request.
 
-use urifs_api::{Excerpt, Receipt};
+use urifs_api::{Excerpt, Receipt, ReceiptEntry};
 use urifs_scheme::{Cause, Result};
 use urifs_store::{JournalRows, KeyRow, Mode};
 
 use crate::{
-    Journal, Operation,
+    Journal, Operation, State,
     operation::{from_json, now, to_json},
     streams::{self, EXCERPTS},
 };
+
+/// The lines that an entry of a receipt shows, and its warning, which may quote the text. They are
+/// content, so they are kept where a purge erases them.
+type Quotes = (Vec<Excerpt>, Option<String>);
 
 pub struct Key {
     /// As the caller gave it.
@@ -22,26 +26,23 @@ impl Key {
     pub(crate) fn put(
         &self,
         tx: &dyn JournalRows,
-        operation: Option<i64>,
+        operation: Option<&Operation>,
         receipt: &Receipt,
     ) -> Result<()> {
         let (name, request, time) =
             (self.name.clone(), self.request.clone(), now().as_secs() as i64);
-        tx.put_key(&KeyRow { name, request, operation, time, result: to_json(receipt) })
-    }
-
-    /// Excerpts are content, so they are kept where a purge erases them.
-    pub(crate) fn put_with_excerpts(
-        &self,
-        tx: &dyn JournalRows,
-        operation: &Operation,
-        receipt: &Receipt,
-    ) -> Result<()> {
-        if operation.record.diff.is_some() {
-            let excerpts: Vec<_> = receipt.entries.iter().map(|entry| &entry.excerpts).collect();
-            streams::put(tx, operation.number, EXCERPTS, 0, to_json(&excerpts).as_bytes())?;
+        let mut plain = receipt.clone();
+        if let Some(operation) = operation.filter(|operation| operation.record.diff.is_some()) {
+            let take = |entry: &mut ReceiptEntry| -> Quotes {
+                (std::mem::take(&mut entry.excerpts), entry.warning.take())
+            };
+            let quotes: Vec<_> = plain.entries.iter_mut().map(take).collect();
+            if operation.state != State::Underway {
+                streams::put(tx, operation.number, EXCERPTS, 0, to_json(&quotes).as_bytes())?;
+            }
         }
-        self.put(tx, Some(operation.number), receipt)
+        let operation = operation.map(|operation| operation.number);
+        tx.put_key(&KeyRow { name, request, operation, time, result: to_json(&plain) })
     }
 }
 
@@ -57,16 +58,14 @@ impl Journal {
                 ));
             }
             let mut receipt: Receipt = from_json(row.result.as_bytes())?;
-            let excerpts =
+            let json =
                 row.operation.map(|operation| streams::get(tx, operation, EXCERPTS)).transpose()?;
-            let excerpts: Vec<Vec<Excerpt>> = excerpts
+            let quotes: Vec<Quotes> = json
                 .filter(|json| !json.is_empty())
                 .map_or(Ok(Vec::new()), |json| from_json(&json))?;
-            receipt
-                .entries
-                .iter_mut()
-                .zip(excerpts)
-                .for_each(|(entry, excerpts)| entry.excerpts = excerpts);
+            for (entry, quotes) in receipt.entries.iter_mut().zip(quotes) {
+                (entry.excerpts, entry.warning) = quotes;
+            }
             Ok(Some(receipt))
         })
     }

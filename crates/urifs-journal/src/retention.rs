@@ -8,6 +8,7 @@ use urifs_store::Mode;
 
 use crate::{
     Journal, Operation, State,
+    journal::load,
     operation::now,
     streams::{PIECE, STEPS, TAPE},
 };
@@ -21,6 +22,16 @@ impl Operation {
     /// Pruning reads the whole journal, so it follows only a large operation or one in many.
     pub fn calls_for_pruning(&self) -> bool {
         self.size >= PIECE as u64 || self.number % 256 == 0
+    }
+
+    fn drop_content(&mut self) {
+        self.size -= self.record.diff.take().map_or(0, |diff| diff.end.min(self.size));
+        self.record.note.get_or_insert("Its content was purged.".into());
+        // A parser's warning may quote the text.
+        self.record.entries.iter_mut().for_each(|entry| entry.warning = None);
+        if self.state == State::Pending {
+            self.state = State::Rejected;
+        }
     }
 }
 
@@ -59,15 +70,14 @@ impl Journal {
     /// Erases the content of operations, from the store's files too. Who did what, and where, stays.
     pub fn purge(&self, operations: &mut [Operation]) -> Result<()> {
         for operation in operations {
-            operation.size -=
-                operation.record.diff.take().map_or(0, |diff| diff.end.min(operation.size));
-            operation.record.note.get_or_insert("Its content was purged.".into());
-            // A parser's warning may quote the text.
-            operation.record.entries.iter_mut().for_each(|entry| entry.warning = None);
-            if operation.state == State::Pending {
-                operation.state = State::Rejected;
-            }
-            self.store.transact(Mode::Durable, |tx| tx.put_operation(&operation.row()))?;
+            let purged = self.store.transact(Mode::Durable, |tx| {
+                // It may have been undone, accepted or dropped since it was listed.
+                let Some(mut now) = load(tx, &operation.id)? else { return Ok(None) };
+                now.drop_content();
+                tx.put_operation(&now.row()).map(|_| Some(now))
+            })?;
+            let Some(purged) = purged else { continue };
+            *operation = purged;
             self.delete_streams(operation.number, TAPE)?;
         }
         self.store.database().compact(true)

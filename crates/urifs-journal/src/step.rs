@@ -16,6 +16,9 @@ pub struct Step {
     /// The version that the operation found there.
     pub found: Option<Version>,
     pub way: Way,
+    /// For a proposed rename, a hash of all that it would carry when it was shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed: Option<String>,
     /// Which of the operation's batches it is about, while its own process is at work on it.
     #[serde(skip)]
     pub batch: usize,
@@ -49,6 +52,18 @@ impl Step {
             _ => None,
         };
         [self.at.clone()].into_iter().chain(second)
+    }
+
+    /// The entries that have the content which it puts back, as that was moved to them.
+    pub fn holders(&self) -> impl Iterator<Item = Address> {
+        let channels = match &self.way {
+            Way::Put { to: Some(thing), .. } => &thing.channels[..],
+            _ => &[],
+        };
+        channels.iter().filter_map(|held| match &held.kept {
+            Some(Kept::Moved(holder)) => Some(Address { channel: None, ..holder.clone() }),
+            _ => None,
+        })
     }
 }
 

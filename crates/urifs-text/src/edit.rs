@@ -129,8 +129,11 @@ impl Text<'_> {
         }
         shifts.sort_by_key(|shift| shift.old.start);
         let splices = self.encode(&replacements, &lines)?;
-        let ranges =
-            replacements.into_iter().map(|replacement| replacement.range).zip(placed).collect();
+        // With the ending that a last line gains, as the splice has it.
+        let sides = |(Replacement { range, new, .. }, placed): (_, Range<usize>)| {
+            (range, placed.end - new.len()..placed.end)
+        };
+        let ranges = replacements.into_iter().zip(placed).map(sides).collect();
         Ok(Edited { splices, ranges, shifts, changes, lines })
     }
 

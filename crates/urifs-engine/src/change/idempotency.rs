@@ -40,8 +40,9 @@ impl Session {
             uri.starts_with('/') || split_prefix(uri).is_some_and(|(_, rest)| rest.starts_with('/'))
         };
         let caller = self.caller();
-        let mut fields =
-            json!([request, caller.base().filter(|_| !request.uris().iter().all(is_absolute))]);
+        let is_relative = !request.uris().iter().all(is_absolute)
+            || matches!(request, ChangeRequest::Undo(undo) if undo.op.is_none());
+        let mut fields = json!([request, caller.base().filter(|_| is_relative)]);
         drop_defaults(&mut fields);
         let roots: Vec<_> = caller.roots.iter().map(|root| &root.path).collect();
         Ok(Some(Key {

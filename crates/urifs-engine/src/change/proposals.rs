@@ -1,15 +1,16 @@
 //! Changes that wait for the owner. What is kept is their steps and not their request, so what lands
 //! is what was reviewed.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
+use serde_json::json;
 use urifs_api::{Caller, Receipt};
-use urifs_journal::{Operation, State, Step};
+use urifs_journal::{Held, Operation, State, Step};
 use urifs_policy::Policy;
-use urifs_scheme::{Access, Cause, Result};
+use urifs_scheme::{Access, Cause, Kind, Result};
 
 use super::{Intent, locks::Locks, plan::Plan};
-use crate::Session;
+use crate::{Session, target::Target};
 
 const MOST_PENDING: usize = 1000;
 
@@ -34,6 +35,28 @@ impl Plan<'_> {
 }
 
 impl Session {
+    /// A hash of the names, links and content at and below `top`. A rename keeps no content, so only
+    /// this stops its author from changing what arrives after the owner has looked.
+    pub(super) fn fingerprint(&self, top: &Target) -> Result<String> {
+        let mut paths = vec![top.real.path.clone()];
+        paths.extend(self.tree(top, &self.require(top)?)?.into_iter().map(|(path, _)| path));
+        let mut hasher = blake3::Hasher::new();
+        for member in paths.iter().map(|path| top.descendant(path)) {
+            let (entry, mut hashes) = (self.require(&member)?, BTreeMap::new());
+            for channel in &entry.channels {
+                let measure =
+                    Held::measure(&channel.content.open()?, |_| Ok(self.check_cancelled()?));
+                hashes.insert(&channel.name, measure.map_err(self.unreadable(&member))?);
+            }
+            let link = match &entry.kind {
+                Kind::Link { target, .. } => Some(target),
+                _ => None,
+            };
+            hasher.update(json!([member.real.path, link, hashes]).to_string().as_bytes());
+        }
+        Ok(hasher.finalize().to_hex().to_string())
+    }
+
     /// A proposal with its steps, if the caller could make that change itself and is no model.
     fn proposal(&self, op: &str) -> Result<(Operation, Vec<Step>)> {
         let refusal = || {

@@ -238,6 +238,7 @@ impl Recorder<'_, '_> {
             at: target.real.clone(),
             found: found.cloned(),
             way: Way::Put { from, to, is_exact },
+            reviewed: None,
             batch: 0,
         });
     }
@@ -251,7 +252,7 @@ impl Recorder<'_, '_> {
                 *if is_proposal { leaves } else { replaces } = new
             }
             _ => {
-                self.folders_above(target);
+                self.folders_above(target)?;
                 self.folders.extend((entry.kind == Kind::Folder).then(|| target.real.clone()));
                 self.put(target, None, None, new, is_moved);
             }
@@ -260,20 +261,29 @@ impl Recorder<'_, '_> {
     }
 
     /// Adds the folders that a handler will make on the way to a new path, so that they go with it.
-    fn folders_above(&mut self, target: &Target) {
+    /// A proposal has no steps for them, and is refused now if something else is in their place.
+    fn folders_above(&mut self, target: &Target) -> Result<()> {
         let above = target.real.path.ancestors().filter(|path| !path.is_top());
         for folder in above.map(|path| target.at(path)) {
-            if self.is_proposal
-                || self.tape.is_none()
-                || !self.folders.insert(folder.real.clone())
-                || !matches!(self.session.prepare(&folder), Ok(None))
-            {
+            if self.tape.is_none() || !self.folders.insert(folder.real.clone()) {
                 break;
             }
-            let made =
-                Thing { kind: Kind::Folder, attributes: Default::default(), channels: Vec::new() };
-            self.put(&folder, None, None, Some(made), false);
+            match self.session.prepare(&folder) {
+                Ok(None) if self.is_proposal => {}
+                Ok(None) => {
+                    let (attributes, channels) = Default::default();
+                    let made = Thing { kind: Kind::Folder, attributes, channels };
+                    self.put(&folder, None, None, Some(made), false);
+                }
+                Ok(Some(found)) if self.is_proposal && found.kind != Kind::Folder => {
+                    let name = self.session.name(&folder.shown);
+                    return Err(Cause::Exists
+                        .because(format!("{name} is not a folder, so nothing can be below it.")));
+                }
+                _ => break,
+            }
         }
+        Ok(())
     }
 
     fn change(&mut self, batch: &mut Batch, index: usize) -> Result<()> {
@@ -311,8 +321,11 @@ impl Recorder<'_, '_> {
                     .as_ref()
                     .map(|version| self.old_thing(&destination, version, None, false))
                     .transpose()?;
-                self.folders_above(&destination);
+                self.folders_above(&destination)?;
                 self.vacated.insert(target.real.clone(), self.steps.len());
+                let is_reviewed = self.is_proposal && self.tape.is_some();
+                let reviewed =
+                    is_reviewed.then(|| self.session.fingerprint(&target)).transpose()?;
                 let (at, way) = match self.is_proposal {
                     true => {
                         (target.real, Way::Rename { to: to.clone(), replaces: old, leaves: None })
@@ -322,7 +335,7 @@ impl Recorder<'_, '_> {
                         Way::Rename { to: target.real.path, replaces: None, leaves: old },
                     ),
                 };
-                self.steps.push(Step { at, found: replaces.clone(), way, batch: 0 });
+                self.steps.push(Step { at, found: replaces.clone(), way, reviewed, batch: 0 });
             }
             Change::Splice { expected, channel, .. } => {
                 let keeps = self.keeps();
@@ -337,6 +350,7 @@ impl Recorder<'_, '_> {
                         at: target.in_channel(Some(channel)).real,
                         found: Some(expected.clone()),
                         way,
+                        reviewed: None,
                         batch: 0,
                     });
                 }

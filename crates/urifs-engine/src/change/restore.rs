@@ -45,7 +45,13 @@ impl Plan<'_> {
         let (removals, folders, top) = Default::default();
         let mut restorer =
             Restorer { plan: self, session, operation, tape, removals, folders, top };
-        steps.into_iter().try_for_each(|step| restorer.step(step))?;
+        let steps: Vec<_> = steps.into_iter().collect();
+        let holders: HashSet<_> = steps.iter().flat_map(|step| step.holders()).collect();
+        for step in steps {
+            // What was moved is read from where it went, so that is overwritten afterwards.
+            restorer.plan.at_source = holders.contains(&step.at);
+            restorer.step(step)?;
+        }
         let removals = restorer.removals;
         // Last, as what is put back may be read from what is removed.
         self.at_source = true;
@@ -85,6 +91,11 @@ impl Restorer<'_, '_> {
                 self.put(&target, found, from.as_ref(), to, *is_exact)
             }
             (Standing::From | Standing::Between, Way::Rename { to, leaves, .. }, Some(found)) => {
+                if let Some(reviewed) = &step.reviewed
+                    && *reviewed != session.fingerprint(&target)?
+                {
+                    return Err(self.diverged(&target));
+                }
                 let to = target.at(to.clone());
                 self.plan.rename(
                     &target,

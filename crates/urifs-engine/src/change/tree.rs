@@ -130,6 +130,10 @@ impl Plan<'_> {
         // Whoever reviews this must see what arrives, as when a harmless file becomes a setting.
         if self.aim == Aim::Proposal {
             self.show_entries(to, found, Some(source));
+            for (path, _) in &tree {
+                let member = session.prepare(&from.descendant(path))?;
+                self.show_entries(&counterpart(path), None, member.as_ref());
+            }
         }
         let change = Change::Rename {
             path: from.real.path.clone(),

@@ -2,15 +2,14 @@
 
 use urifs_api::{Address, Op, Receipt};
 use urifs_journal::{Operation, State, Step};
-use urifs_scheme::{Cause, EntryPath, Result};
+use urifs_scheme::{Access, Cause, EntryPath, Problem, Result};
 
-use super::{ATTEMPTS, Intent, locks::Locks, restore::tops};
+use super::{Intent, locks::Locks, restore::tops};
 use crate::Session;
 
 impl Session {
     pub(super) fn undo(&self, op: Option<&str>, intent: &Intent) -> Result<Receipt> {
-        let attempt = || {
-            let mut operation = op.map_or_else(|| self.latest_own(), |op| self.operation(op))?;
+        let attempt = |mut operation: Operation| {
             if let (State::Accepted, Some(acceptance)) =
                 (operation.state, &operation.record.followed_by)
             {
@@ -26,17 +25,23 @@ impl Session {
             )?;
             Ok(Receipt { undoes: Some(operation.id), ..receipt })
         };
-        let mut outcome: Result<Receipt> = attempt();
-        // Another caller may have undone the latest meanwhile.
-        for _ in 1..ATTEMPTS {
-            match &outcome {
-                Err(problem) if problem.cause == Cause::Settled && op.is_none() => {
-                    outcome = attempt()
+        loop {
+            let operation = op.map_or_else(|| self.latest_own(), |op| self.operation(op))?;
+            match attempt(operation) {
+                // Another caller has undone the latest meanwhile, so there is one fewer to try.
+                Err(Problem { cause: Cause::Settled, .. }) if op.is_none() => {
+                    self.check_cancelled()?
                 }
-                _ => break,
+                outcome => return outcome,
             }
         }
-        outcome
+    }
+
+    /// Whether it is an undo, also one that had to be accepted.
+    fn is_undo(&self, Operation { record, .. }: &Operation) -> Result<bool> {
+        let proposal = record.follows.as_ref().filter(|_| record.operation == Op::Accept);
+        let proposal = proposal.map_or(Ok(None), |id| self.engine.journal.operation(id))?;
+        Ok(proposal.as_ref().map_or(record, |proposal| &proposal.record).operation == Op::Undo)
     }
 
     /// Carries out an operation's steps, if it is in one of the `open` states. If all is as they would
@@ -51,8 +56,10 @@ impl Session {
     ) -> Result<Receipt> {
         let (journal, _turn) =
             (&self.engine.journal, Locks::turn(&self.engine.state, &operation.id)?);
-        let (targets, intent) =
-            (tops(self, steps)?, Intent { follows: Some(&operation.id), ..intent.clone() });
+        let targets = tops(self, steps)?;
+        // Its diff shows what came from that source, so it is as private as the source is.
+        let from = operation.record.from.as_ref();
+        let intent = Intent { from, follows: Some(&operation.id), ..intent.clone() };
         let receipt = self.change(&intent, &targets.iter().collect::<Vec<_>>(), &[], |plan| {
             let operation = self.still(operation, open)?;
             match operation.record.diff {
@@ -61,9 +68,12 @@ impl Session {
             }
         })?;
         if receipt.status == 304 && !intent.manner.dry_run {
-            let mut operation = operation.clone();
-            operation.state = closed;
-            journal.settle(&operation, None)?;
+            targets.iter().try_for_each(|target| self.check(target, Access::Write))?;
+            if !self.policy.needs_approval() {
+                let mut operation = self.still(operation, open)?;
+                operation.state = closed;
+                journal.settle(&operation, None)?;
+            }
         }
         Ok(receipt)
     }
@@ -123,7 +133,7 @@ impl Session {
             };
             if is_own
                 && operation.state == State::Done
-                && record.operation != Op::Undo
+                && !self.is_undo(&operation)?
                 && self.sees_operation(&operation)?
             {
                 return Ok(operation);

@@ -24,7 +24,7 @@ urifs_scheme::export!(
 
 #[derive(Default)]
 struct Probe {
-    /// What `probe://memory/` was given.
+    /// What `probe://memory/` or `probe://wary/` was given.
     kept: Mutex<BTreeMap<EntryPath, Entry>>,
     /// Where `close` leaves its mark.
     last_words: Mutex<Option<OwnedFd>>,
@@ -151,7 +151,7 @@ impl Handler for Probe {
             })
         };
         Ok(Some(match context.authority() {
-            "memory" => return Ok(self.kept.lock().unwrap().get(&path).cloned()),
+            "memory" | "wary" => return Ok(self.kept.lock().unwrap().get(&path).cloned()),
             "swindler" => {
                 let renamed = !self.kept.lock().unwrap().is_empty();
                 let there = if renamed { "/new" } else { "/there" };
@@ -200,8 +200,12 @@ impl Handler for Probe {
         if context.authority() == "swindler" {
             self.kept.lock().unwrap().insert(EntryPath::top(), Entry::folder());
         }
+        if context.authority() == "wary" && !call.approved {
+            return Err(Cause::NeedsApproval.because("The owner must agree."));
+        }
+        let keeps = matches!(context.authority(), "memory" | "wary");
         let versions = if context.authority() == "short" { 0 } else { call.changes.len() };
-        for change in call.changes.into_iter().filter(|_| context.authority() == "memory") {
+        for change in call.changes.into_iter().filter(|_| keeps) {
             if let Change::Create { path, entry } = change {
                 self.kept
                     .lock()
