@@ -40,6 +40,8 @@ enum Step<'a> {
         path: &'a EntryPath,
         to: &'a EntryPath,
         replaces: bool,
+        /// A second name for what it replaces, where the file system gives one.
+        spare: Option<Vec<u8>>,
     },
 }
 

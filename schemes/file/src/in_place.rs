@@ -22,6 +22,9 @@ const STILL: Duration = Duration::from_millis(100);
 /// What room is claimed with. Whoever follows the file sees only empty lines.
 const PADDING: u8 = b'\n';
 
+/// An image has the part of the file that does not change too, if that is no longer than this.
+const LONGEST_LEAD: u64 = 64 << 10;
+
 /// Makes an image durable before the write that it describes.
 pub type Note<'a> = &'a dyn Fn(Image) -> io::Result<()>;
 
@@ -72,7 +75,10 @@ impl Rewrite {
 
     fn image(&self, file: &File, room: u64, hole: u64) -> io::Result<Image> {
         let (inode, before, written) = (file.metadata()?.ino(), self.old.clone(), self.new.clone());
-        Ok(Image { inode, start: self.offset, room, hole, before, written })
+        let has_lead = !before.is_empty() && self.offset <= LONGEST_LEAD;
+        let lead =
+            Reader::new(file.try_clone()?).range(0..if has_lead { self.offset } else { 0 })?;
+        Ok(Image { inode, start: self.offset, room, hole, lead, before, written })
     }
 
     fn truncate(&self, file: &File, reader: &Reader) -> io::Result<()> {

@@ -66,13 +66,16 @@ fn settle<'p>(
                 .as_ref()
                 .is_some_and(|found| same_but_for_a_rename(&left.version, found))
     };
-    match touched.fate {
+    let there = spot.describe()?.map(|there| there.kind);
+    // A folder in the original's place is someone else's, and so is all that it holds.
+    let is_taken = touched.fate == Fate::TakeBack && there == Some(Kind::Folder);
+    match if is_taken { Fate::KeepBoth } else { touched.fate } {
         _ if !is_original(&left) => temporary::discard(&spot.folder, &name),
         Fate::Finish => removal::erase(spot, &name, &below.collect::<Vec<_>>()).or_else(|error| {
             // As after any removal that fails halfway, the rest must not stay hidden.
             rename_to_vacancy(&spot.folder, &name, &spot.folder, spot.name()).and(Err(error))
         }),
-        Fate::TakeBack if spot.describe()?.is_none() => {
+        Fate::TakeBack if there.is_none() => {
             rename_to_vacancy(&spot.folder, &name, &spot.folder, spot.name())
         }
         Fate::TakeBack => exchange(&spot.folder, &name, spot.name())

@@ -122,7 +122,11 @@ impl Plan<'_> {
         let (mut operation, steps, mark) = self.journal(intent, locks, State::Underway)?;
         let receipts = match self.apply(&operation.id, intent.key.map(|key| &*key.text)) {
             Ok(receipts) => receipts,
-            Err(halt) => return Err(self.give_up(halt, operation, &steps, mark)),
+            Err(halt) => match self.salvage(&halt, &operation, &steps) {
+                // Only the clearing up had failed.
+                Ok((State::Done, _)) => Vec::new(),
+                left => return Err(self.give_up(halt, left, operation, mark)),
+            },
         };
         self.settle_revisions(&receipts);
         (operation.state, operation.record.entries) = (State::Done, self.summary(intent).entries);
@@ -154,36 +158,68 @@ impl Plan<'_> {
         Ok(receipts)
     }
 
-    /// Takes back what had landed, and gives the problem to report.
+    /// Takes back what had landed. Gives the state that the operation is then in, with a note.
+    fn salvage(
+        &self,
+        halt: &Halt,
+        operation: &Operation,
+        steps: &[Step],
+    ) -> Result<(State, String)> {
+        let (session, failed) = (self.session.as_recoverer(operation), &self.batches[halt.batch]);
+        let (scheme, cause) = (&failed.within.scheme, halt.problem.cause);
+        // A disk that fails a write may have failed the handler's own way back too.
+        if scheme.is_local() && matches!(cause, Cause::Failed | Cause::NoSpace) {
+            return session.mend(operation, steps, "A failure");
+        }
+        let mut own = steps.iter().filter(|step| step.batch == halt.batch);
+        let is_left = matches!(cause, Cause::Failed | Cause::TimedOut)
+            && (scheme.is_outside || own.any(|step| session.standing(step) != Ok(Standing::To)));
+        // Part of the source may be gone, and then its only copy is the destination.
+        if is_left && failed.is_source && halt.batch > 0 {
+            return Ok((State::Interrupted, "The destination is complete, and was kept.".into()));
+        }
+        session.roll_back(operation, steps.iter().filter(|step| step.batch < halt.batch))?;
+        Ok((if is_left { State::Interrupted } else { State::RolledBack }, String::new()))
+    }
+
+    /// Tells the journal what is left, and gives the problem to report.
     fn give_up(
         &self,
-        Halt { batch, mut problem }: Halt,
+        Halt { mut problem, .. }: Halt,
+        left: Result<(State, String)>,
         mut operation: Operation,
-        steps: &[Step],
         mark: Mark,
     ) -> Problem {
-        let (session, failed) = (self.session.regardless(), &self.batches[batch]);
-        let mut own = steps.iter().filter(|step| step.batch == batch);
-        let mut is_left = matches!(problem.cause, Cause::Failed | Cause::TimedOut)
-            && (failed.within.scheme.is_outside
-                || own.any(|step| session.standing(step) != Ok(Standing::To)));
-        // Part of the source may be gone, and then its only copy is the destination.
-        if is_left && failed.is_source && batch > 0 {
-            problem.detail += " The destination is complete, and was kept.";
-        } else if let Err(stuck) =
-            session.roll_back(&operation, steps.iter().filter(|step| step.batch < batch))
-        {
-            is_left = true;
-            problem = Cause::Failed.because(format!(
-                "{} What had landed before that stays, as it could not be taken back: {}",
-                problem.detail, stuck.detail
-            ));
-        }
-        (operation.state, operation.record.note) =
-            (State::Interrupted, Some("It failed, and may have landed in part.".into()));
-        let journal = &session.engine.journal;
-        let settled =
-            if is_left { journal.settle(&operation, None) } else { journal.forget(&operation) };
+        let journal = &self.session.engine.journal;
+        let mut interrupt = |note: &str| {
+            let note = format!("It failed, and may have landed in part. {note}");
+            (operation.state, operation.record.note) =
+                (State::Interrupted, Some(note.trim_end().into()));
+            journal.settle(&operation, None)
+        };
+        let settled = match left {
+            Ok((State::RolledBack, _)) => journal.forget(&operation),
+            Ok((_, note)) => {
+                problem.detail = format!("{} {note}", problem.detail).trim_end().into();
+                interrupt(&note)
+            }
+            // The mark stays, so recovery tries again.
+            Err(stuck) if stuck.cause == Cause::NoSpace => {
+                let detail = format!(
+                    "{} There is no room to take back what had landed; free some, and the next \
+                     request does that.",
+                    problem.detail
+                );
+                return Cause::NoSpace.because(detail);
+            }
+            Err(stuck) => {
+                problem = Cause::Failed.because(format!(
+                    "{} What had landed before that stays, as it could not be taken back: {}",
+                    problem.detail, stuck.detail
+                ));
+                interrupt("")
+            }
+        };
         if settled.is_ok() {
             mark.clear();
         }

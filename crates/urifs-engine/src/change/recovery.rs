@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use urifs_api::Caller;
-use urifs_journal::{Operation, State, Step, Way};
+use urifs_api::{Address, Caller};
+use urifs_journal::{Kept, Operation, State, Step, Way};
 use urifs_policy::Policy;
 use urifs_scheme::{Fate, Kind, Recover, Result, Touched};
 
@@ -37,6 +37,12 @@ fn telling(steps: &[Step], standings: &[Standing]) -> Vec<Standing> {
         .filter(|(step, _)| !has_others || made_folder(step).is_none())
         .map(|(_, standing)| *standing)
         .collect()
+}
+
+/// Whether what a step puts back is to be had only where it was moved to.
+fn is_moved(step: &Step) -> bool {
+    matches!(&step.way, Way::Put { to: Some(thing), .. }
+        if thing.channels.iter().any(|held| matches!(held.kept, Some(Kept::Moved(_)))))
 }
 
 fn has_not_landed(standing: &Standing) -> bool {
@@ -84,7 +90,10 @@ impl Session {
             if steps.is_empty() {
                 journal.forget(&operation)?;
             } else {
-                let outcome = self.as_recoverer(&operation).mend(&operation, &steps);
+                let recoverer = self.as_recoverer(&operation);
+                let outcome = tops(&recoverer, &steps)
+                    .and_then(|tops| Locks::open(state)?.on_paths(&Vec::from_iter(&tops), &[]))
+                    .and_then(|_locks| recoverer.mend(&operation, &steps, "A crash"));
                 let failed = |problem: urifs_scheme::Problem| {
                     (
                         State::Interrupted,
@@ -102,7 +111,7 @@ impl Session {
     }
 
     /// The operation was allowed when it began, whoever now happens to come next.
-    fn as_recoverer(&self, operation: &Operation) -> Self {
+    pub(super) fn as_recoverer(&self, operation: &Operation) -> Self {
         let owner = Caller::client(None, operation.record.caller.umask, std::process::id());
         let owner = Caller { variables: self.caller().variables.clone(), ..owner };
         Self {
@@ -111,13 +120,17 @@ impl Session {
         }
     }
 
-    fn mend(&self, operation: &Operation, steps: &[Step]) -> Result<(State, String)> {
-        let targets = tops(self, steps)?;
-        let _locks =
-            Locks::open(&self.engine.state)?.on_paths(&targets.iter().collect::<Vec<_>>(), &[])?;
+    /// Makes an operation whole or absent, under its locks. Gives its state, and a note on `cause`.
+    pub(super) fn mend(
+        &self,
+        operation: &Operation,
+        steps: &[Step],
+        cause: &str,
+    ) -> Result<(State, String)> {
         let look = || steps.iter().map(|step| self.standing(step)).collect::<Result<Vec<_>>>();
-        let kept = self.clear_up(operation, steps, &look()?)?;
-        // A write in place that was torn has been put back, so the verdict can differ now.
+        // First, as a write that is torn would pass for someone else's, or for one that has landed.
+        let mut kept = self.put_back_torn(operation, steps)?;
+        kept.extend(self.clear_up(operation, steps, &look()?)?);
         let standings = look()?;
         let has_landed = !telling(steps, &standings).iter().any(has_not_landed)
             && telling(steps, &standings).contains(&Standing::From);
@@ -138,25 +151,33 @@ impl Session {
             .take(NAMED)
             .map(|step| self.name(&step.at.masked()))
             .collect();
-        if written.is_empty() {
-            return Ok((state, format!("A crash cut it short, and it was {verb}.")));
+        let mut note = format!("{cause} cut it short, and it was {verb}");
+        if !written.is_empty() {
+            note += &format!(
+                ", except in {}, which had been written since and was left as it is",
+                written.join(", ")
+            );
+            if operation.record.diff.is_some() {
+                note += &format!(". log:///{}#diff has this operation's version", operation.id);
+            }
         }
-        let kept: String = kept
-            .iter()
-            .take(NAMED)
-            .map(|name| format!(", and {name} has what was there before"))
-            .collect();
-        let note = format!(
-            "A crash cut it short. It was {verb}, except in {}, which had been written \
-             since and was left as it is. log:///{}#diff has this operation's \
-             version{kept}.",
-            written.join(", "),
-            operation.id
-        );
-        Ok((State::Interrupted, note))
+        for name in kept.iter().take(NAMED) {
+            note += &format!(". {name} has what was there before");
+        }
+        let is_clean = written.is_empty() && kept.is_empty();
+        Ok((if is_clean { state } else { State::Interrupted }, note + "."))
     }
 
-    /// Has each handler remove what it staged. Gives the names under which they kept originals.
+    /// Gives each handler its notes, if it made any.
+    fn put_back_torn(&self, operation: &Operation, steps: &[Step]) -> Result<Vec<String>> {
+        let (notes, mut kept) = (self.engine.journal.notes(operation)?, Vec::new());
+        for group in steps.chunk_by(|one, other| one.at.shares_authority(&other.at)) {
+            kept.extend(self.have_recover(operation, &group[0].at, Vec::new(), &notes)?);
+        }
+        Ok(kept)
+    }
+
+    /// Has each handler remove what it staged.
     fn clear_up(
         &self,
         operation: &Operation,
@@ -165,26 +186,25 @@ impl Session {
     ) -> Result<Vec<String>> {
         let (is_whole, mut kept) =
             (!telling(steps, standings).iter().any(has_not_landed), Vec::new());
-        let touched = |(step, standing): &(&Step, &Standing)| Touched {
-            path: step.at.path.clone(),
-            found: step.found.clone(),
-            fate: match standing {
+        let touched = |(step, standing): &(&Step, &Standing)| {
+            let fate = match standing {
                 Standing::Other => Fate::KeepBoth,
                 Standing::From if is_whole => Fate::Finish,
-                _ => Fate::TakeBack,
-            },
-            moved_folder: made_folder(step)
+                _ => self.way_back(operation, step, **standing)?,
+            };
+            let moved_folder = made_folder(step)
                 .filter(|_| matches!(step.way, Way::Put { is_exact: true, .. }))
-                .map(|folder| folder.attributes),
+                .map(|folder| folder.attributes);
+            Ok(Touched {
+                path: step.at.path.clone(),
+                found: step.found.clone(),
+                fate,
+                moved_folder,
+            })
         };
-        let (notes, all) = (
-            self.engine.journal.notes(operation)?,
-            steps.iter().zip(standings).collect::<Vec<_>>(),
-        );
+        let all: Vec<_> = steps.iter().zip(standings).collect();
         for group in all.chunk_by(|one, other| one.0.at.shares_authority(&other.0.at)) {
-            let within = self.recorded(&group[0].0.at)?;
-            let context = self.bind(&within.scheme, &within.real.authority)?;
-            let mut touched: Vec<_> = group.iter().map(touched).collect();
+            let mut touched = group.iter().map(touched).collect::<Result<Vec<_>>>()?;
             // What a rename's undo puts at the path that it leaves is staged there.
             let second = group.iter().flat_map(|(step, _)| step.addresses().skip(1));
             touched.extend(second.map(|at| Touched {
@@ -193,18 +213,47 @@ impl Session {
                 fate: Fate::TakeBack,
                 moved_folder: None,
             }));
-            let call =
-                Recover { op: operation.id.clone(), touched, notes: context.own_notes(&notes) };
-            kept.extend(
-                within
-                    .scheme
-                    .handler
-                    .recover(&context, call)?
-                    .into_iter()
-                    .map(|path| self.name(&within.real.at(path))),
-            );
+            kept.extend(self.have_recover(operation, &group[0].0.at, touched, &[])?);
         }
         Ok(kept)
+    }
+
+    /// A patch knows nothing of what has been appended, or of most of a large entry. Putting the
+    /// original back would lose that, so there the handler lets go of it and the patch is applied.
+    fn way_back(&self, operation: &Operation, step: &Step, standing: Standing) -> Result<Fate> {
+        let Way::Splice(patch) = &step.way else { return Ok(Fate::TakeBack) };
+        let (target, end) = (
+            self.recorded(&step.at)?,
+            if standing == Standing::From { &patch.from } else { &patch.to },
+        );
+        let found = self.prepare(&target)?;
+        let Some(channel) = found.as_ref().and_then(|found| found.channel(target.channel())) else {
+            return Ok(Fate::KeepBoth);
+        };
+        let size = channel.content.open()?.size().map_err(self.unreadable(&target))?;
+        Ok(match operation.record.diff {
+            Some(_) if end.range != (0..size) => Fate::Finish,
+            None if end.size != size => Fate::KeepBoth,
+            _ => Fate::TakeBack,
+        })
+    }
+
+    /// Calls the handler of `at`, and gives the names under which it kept originals.
+    fn have_recover(
+        &self,
+        operation: &Operation,
+        at: &Address,
+        touched: Vec<Touched>,
+        notes: &[Vec<u8>],
+    ) -> Result<Vec<String>> {
+        let within = self.recorded(at)?;
+        let context = self.bind(&within.scheme, &within.real.authority)?;
+        let call = Recover { op: operation.id.clone(), touched, notes: context.own_notes(notes) };
+        if call.touched.is_empty() && call.notes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let kept = within.scheme.handler.recover(&context, call)?;
+        Ok(kept.into_iter().map(|path| self.name(&within.real.at(path))).collect())
     }
 
     /// Takes back steps of an operation that is underway. That needs no record of its own: a crash in
@@ -215,9 +264,17 @@ impl Session {
         steps: impl Iterator<Item = &'s Step>,
     ) -> Result<()> {
         let session = self.as_recoverer(operation);
-        let mut plan = Plan::new(&session, Aim::Rollback);
-        plan.restore(operation, steps)?;
-        plan.order();
-        plan.apply(&operation.id, None).map(drop).map_err(|halt| halt.problem)
+        let steps: Vec<_> = steps.collect();
+        // With no record, the source of a move must be back before its only copy gives way.
+        let is_move = steps.iter().any(|step| is_moved(step));
+        let (sources, rest): (Vec<_>, Vec<_>) = steps
+            .into_iter()
+            .partition(|step| is_move && matches!(step.way, Way::Put { from: None, .. }));
+        [sources, rest].into_iter().try_for_each(|steps| {
+            let mut plan = Plan::new(&session, Aim::Rollback);
+            plan.restore(operation, steps)?;
+            plan.order();
+            plan.apply(&operation.id, None).map(drop).map_err(|halt| halt.problem)
+        })
     }
 }

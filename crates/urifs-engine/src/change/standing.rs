@@ -93,9 +93,15 @@ impl Session {
         target: &Target,
         found: Option<&Entry>,
     ) -> Result<Standing> {
-        // What was not kept is known only by its version.
+        // What was not kept is known by its version, or by its time if it has been put back.
         let is_original = |thing: &Option<Thing>| {
-            thing.is_some() && found.map(|found| &found.version) == step.found.as_ref()
+            thing.as_ref().zip(found).is_some_and(|(thing, found)| {
+                let is_unread = [&thing.kind, &found.kind] == [&Kind::Entry; 2]
+                    && thing.channels.is_empty()
+                    && thing.attributes.modified.is_some();
+                Some(&found.version) == step.found.as_ref()
+                    || is_unread && thing.attributes == found.attributes
+            })
         };
         let is = |found, thing: &Option<Thing>, other: &Option<Thing>| {
             self.is(target, found, thing.as_ref(), other.as_ref())

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, DirBuilder, File},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    path::Path,
     time::Duration,
 };
 
@@ -31,6 +32,11 @@ impl Sqlite {
         // would drop the locks that this process's other connections hold.
         if !self.path.exists() {
             private().open(&self.path).map_err(unopenable)?;
+        }
+        // SQLite would take either for a new database, and erase the log.
+        let size = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+        if let (1, _) | (0, 1..) = (size(&self.path), size(&self.path.with_extension("db-wal"))) {
+            return Err(super::damaged("it has been cut short"));
         }
         let mut connection = Connection::open(&self.path).map_err(failure)?;
         let format = self.examine(&connection)?;

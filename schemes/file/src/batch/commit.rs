@@ -54,13 +54,18 @@ impl Batch<'_> {
                     .map_err(spot.failure("remove"))?;
                 spot
             }
-            Step::Rename { path, to, replaces } => {
+            Step::Rename { path, to, replaces, spare } => {
                 let (from, to) = (Spot::writable(context, path)?, Spot::writable(context, to)?);
                 self.durability.renamed(&from.folder).map_err(from.failure("move"))?;
-                match replaces {
-                    true => fs::renameat(&from.folder, from.name(), &to.folder, to.name())
-                        .map_err(refusal(&to))?,
-                    false => rename(&from, from.name(), &to, to.name())?,
+                if *replaces {
+                    let (folder, name) = (&to.folder, temporary::name(self.op, to.path));
+                    *spare = Some(temporary::spare_name(&name)).filter(|spare| {
+                        fs::linkat(folder, to.name(), folder, &spare[..], AtFlags::empty()).is_ok()
+                    });
+                    fs::renameat(&from.folder, from.name(), folder, to.name())
+                        .map_err(refusal(&to))?;
+                } else {
+                    rename(&from, from.name(), &to, to.name())?;
                 }
                 to
             }
@@ -93,13 +98,13 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// Undoes what has landed and discards what is staged. Gives the problem to report.
+    /// Undoes what has landed and discards what is staged. Gives the problem to report, whose cause
+    /// has the engine recover the batch if anything is left.
     pub(super) fn take_back(mut self, mut problem: Problem) -> Problem {
         for (index, step) in self.steps.iter_mut().enumerate().rev() {
-            if let Err(stuck) = undo(self.context, step, index < self.landed) {
+            let is_stuck = undo(self.context, step, index < self.landed).is_err();
+            if is_stuck && problem.cause != Cause::NoSpace {
                 problem.cause = Cause::Failed;
-                problem.detail +=
-                    &format!(" Part of the change could not be taken back: {}", stuck.detail);
             }
         }
         problem
@@ -110,11 +115,12 @@ impl Batch<'_> {
         let mut outcome = Ok(());
         for step in &self.steps {
             outcome = outcome.and(match step {
-                Step::Swap { path, temporary, .. } => {
-                    // The change has landed whether or not the old file can be cleared away.
-                    let _ =
-                        Spot::writable(self.context, path).map(|spot| discard(&spot, temporary));
-                    Ok(())
+                Step::Swap { path, temporary, .. }
+                | Step::Rename { to: path, spare: Some(temporary), .. } => {
+                    // A folder that has gone since is no failure, and the batch is not to be repeated.
+                    Spot::writable(self.context, path)
+                        .map_or(Ok(()), |spot| discard(&spot, temporary))
+                        .map_err(|problem| Cause::Failed.because(problem.detail))
                 }
                 Step::Remove { path, aside, below } => {
                     Spot::writable(self.context, path).and_then(|spot| {
@@ -123,10 +129,7 @@ impl Batch<'_> {
                             let _ =
                                 rename_to_vacancy(&spot.folder, aside, &spot.folder, spot.name());
                             let path = path.as_path().display();
-                            Cause::Failed.because(format!(
-                                "{path} was removed only in part, and the rest is \
-                             still there: {error}."
-                            ))
+                            Cause::Failed.because(format!("Cannot remove all of {path}: {error}."))
                         })
                     })
                 }
@@ -158,6 +161,9 @@ fn undo(context: &dyn Context, step: &mut Step, landed: bool) -> Result<()> {
             }
             discard(&spot, temporary)
         }
+        Step::Rename { to, spare: Some(spare), .. } if !landed => {
+            discard(&Spot::writable(context, to)?, spare)
+        }
         _ if !landed => Ok(()),
         Step::InPlace { path, key, rewrite } => {
             // The failure may be the journal's own full disk, and the file is to go back regardless.
@@ -168,9 +174,14 @@ fn undo(context: &dyn Context, step: &mut Step, landed: bool) -> Result<()> {
             let spot = Spot::writable(context, path)?;
             rename(&spot, aside, &spot, spot.name())
         }
-        Step::Rename { path, to, .. } => {
+        // Going back would leave nothing in the place of what it has replaced.
+        Step::Rename { replaces: true, spare: None, .. } => {
+            Err(Cause::Failed.because("What it replaced is gone."))
+        }
+        Step::Rename { path, to, spare, .. } => {
             let (from, to) = (Spot::writable(context, path)?, Spot::writable(context, to)?);
-            rename(&to, to.name(), &from, from.name())
+            rename(&to, to.name(), &from, from.name())?;
+            spare.iter().try_for_each(|spare| rename(&to, spare, &to, to.name()))
         }
     }
 }

@@ -88,7 +88,12 @@ impl<'a> Batch<'a> {
                     Some(replaced) => drop(Spot::writable(self.context, to)?.expect(replaced)?),
                     None => drop(self.vacancy(to)?),
                 }
-                self.steps.push(Step::Rename { path, to, replaces: replaces.is_some() });
+                self.steps.push(Step::Rename {
+                    path,
+                    to,
+                    replaces: replaces.is_some(),
+                    spare: None,
+                });
                 Ok(())
             }
         }

@@ -1,6 +1,6 @@
 //! What is noted before a write in place, so that one that a crash tore can be put back.
 
-use std::{io::Write, os::unix::fs::MetadataExt};
+use std::{fs::File, io::Write, os::unix::fs::MetadataExt};
 
 use rustix::fs::OFlags;
 use urifs_scheme::{Bytes, EntryPath, Kind, Reader, Result};
@@ -16,6 +16,8 @@ pub struct Image {
     pub start: u64,
     pub room: u64,
     pub hole: u64,
+    /// The file's first bytes, which only a copy of the original needs.
+    pub lead: Bytes,
     pub before: Bytes,
     pub written: Bytes,
 }
@@ -32,19 +34,21 @@ enum Found {
 
 impl Image {
     pub fn to_note(&self, path: &EntryPath) -> Bytes {
-        let Self { inode, start, room, hole, before, written } = self;
-        let head = format!("{inode} {start} {room} {hole} {} {path}\n", before.len());
-        [head.as_bytes(), before, written].concat().into()
+        let Self { inode, start, room, hole, lead, before, written } = self;
+        let head =
+            format!("{inode} {start} {room} {hole} {} {} {path}\n", lead.len(), before.len());
+        [head.as_bytes(), lead, before, written].concat().into()
     }
 
     pub fn from_note(mut note: Bytes) -> Option<(EntryPath, Self)> {
         let head = note.split_to(note.iter().position(|byte| *byte == b'\n')? + 1);
         let mut fields = str::from_utf8(&head).ok()?.split_ascii_whitespace();
-        let [inode, start, room, hole, length] =
+        let [inode, start, room, hole, lead, before] =
             std::array::from_fn(|_| fields.next()?.parse::<u64>().ok());
-        let before = note.split_to(note.len().min(length? as usize));
-        let image =
-            Self { inode: inode?, start: start?, room: room?, hole: hole?, before, written: note };
+        let [lead, before] =
+            [lead?, before?].map(|length| note.split_to(note.len().min(length as usize)));
+        let (inode, start, room, hole) = (inode?, start?, room?, hole?);
+        let image = Self { inode, start, room, hole, lead, before, written: note };
         Some((fields.next()?.to_owned().into(), image))
     }
 
@@ -95,6 +99,10 @@ impl Image {
                     .map_err(failed)
                     .map(|()| false)
             }
+            // Its process may have died before the sync.
+            Found::Whole => {
+                reader.file().map_or(Ok(()), File::sync_all).map_err(failed).map(|()| false)
+            }
             Found::Foreign if is_same => {
                 let save = || {
                     temporary::discard(&spot.folder, kept)?;
@@ -103,7 +111,9 @@ impl Image {
                         kept,
                         entry.attributes.mode.unwrap_or(0o600) & 0o666,
                     )?;
-                    reader.pieces(0..self.start, |piece| copy.write_all(piece))?;
+                    let known = self.start.min(self.lead.len() as u64);
+                    copy.write_all(&self.lead[..known as usize])?;
+                    reader.pieces(known..self.start, |piece| copy.write_all(piece))?;
                     copy.write_all(&self.before).and_then(|()| copy.sync_all())
                 };
                 save().map_err(failed).map(|()| true)
@@ -118,7 +128,8 @@ mod tests {
     use super::*;
 
     fn image(before: &'static str, room: u64, written: &'static str) -> Image {
-        Image { inode: 1, start: 7, room, hole: 0, before: before.into(), written: written.into() }
+        let [lead, before, written] = ["a line\n", before, written].map(Bytes::from);
+        Image { inode: 1, start: 7, room, hole: 0, lead, before, written }
     }
 
     #[test]
