@@ -172,7 +172,7 @@ impl Author<'_> {
 fn send(world: &World, http: &mut Http, (op, request): &(&str, Value)) -> Value {
     let placed = request.to_string().replace("WORK", &format!("file://{}", world.work.display()));
     let result = http.call(op, serde_json::from_str(&placed).unwrap());
-    println!("{op} {request}: {}", result["status"]);
+    println!("{op} {request}: {} {}", result["status"], result["op"]);
     assert!(result["status"].as_u64() < Some(500), "{result}");
     result
 }
@@ -248,6 +248,30 @@ fn an_accepted_proposal_leaves_the_tree_that_the_change_itself_does() {
             }
             before = state(&direct, &mut writer);
             assert_same(&state(&proposed, &mut owner), &before, "after its acceptance");
+        }
+    }
+}
+
+#[test]
+fn an_undo_or_acceptance_out_of_order_changes_nothing_or_can_itself_be_undone() {
+    for seed in seeds(8) {
+        let (world, rng) = (planted(seed), &mut Rng::with_seed(!seed));
+        let (mut http, mut proposer) = (world.client(), confined(&world, "client", ".", "propose"));
+        let mut earlier = Vec::new();
+        for _ in 0..50 {
+            let before = state(&world, &mut http);
+            if earlier.is_empty() || rng.bool() {
+                let (verdict, caller) =
+                    if rng.u8(..3) == 0 { ("accept", &mut proposer) } else { ("undo", &mut http) };
+                let receipt = send(&world, caller, &Author { rng, state: &before }.request());
+                earlier.extend(receipt["op"].as_str().map(|op| (verdict, json!({"op": op}))));
+                continue;
+            }
+            let receipt = send(&world, &mut http, &earlier.swap_remove(rng.usize(..earlier.len())));
+            if let Some(op) = receipt["op"].as_str() {
+                earlier.push(("undo", json!({"op": op_of(&mut http, "undo", json!({"op": op}))})));
+            }
+            assert_same(&state(&world, &mut http), &before, "after it was taken back");
         }
     }
 }

@@ -46,7 +46,13 @@ fn later_changes_elsewhere_in_the_entry_stay() {
 
 #[test]
 fn a_collision_or_a_doubtful_place_is_409_and_changes_nothing_of_a_batch() {
-    for later in ["a\nNEWER\nc\n", "a\nc\n", "a\nrenew\nc\n", "a\nnew\nnew\nc\n"] {
+    for later in [
+        "a\nNEWER\nc\n",
+        "a\nc\n",
+        "a\nrenew\nc\n",
+        "a\nnew\nnew\nc\n",
+        "x\na\nnew\nc\nx\na\nnew\nc\n",
+    ] {
         for restarts in [false, true] {
             let world = world_with(&[("a", "a\nb\nc\n"), ("b", "b\n")]);
             let edits = ["b", "a"].map(|uri| json!({"uri": uri, "old": "b", "content": "new"}));
@@ -62,6 +68,16 @@ fn a_collision_or_a_doubtful_place_is_409_and_changes_nothing_of_a_batch() {
             assert_eq!(logged(&mut http, &op)["state"], "done");
         }
     }
+}
+
+#[test]
+fn a_text_is_not_taken_for_the_end_of_a_longer_one() {
+    let world = world_with(&[("a", "x = 1\n")]);
+    replace(&mut world.client(), "a", "x = 1", "x = 2");
+    world.write("a", "max = 2\n");
+    world.client().expect(409, "undo", json!({}));
+    stop(&world);
+    world.client().expect(409, "undo", json!({}));
 }
 
 #[test]
@@ -172,6 +188,18 @@ fn naming_an_undo_redoes_and_the_change_can_then_be_undone_again() {
     http.expect(200, "undo", json!({"op": format!("log:///{undo}")}));
     holds(&world, "a", "new");
     assert_eq!(http.expect(200, "undo", json!({}))["undoes"], op);
+    holds(&world, "a", "old");
+}
+
+#[test]
+fn a_change_that_was_redone_by_hand_can_be_undone_again() {
+    let world = world_with(&[("a", "old")]);
+    let mut http = world.client();
+    replace(&mut http, "a", "old", "new");
+    let undo = op_of(&mut http, "undo", json!({}));
+    world.write("a", "new");
+    http.expect(304, "undo", json!({"op": undo}));
+    http.expect(200, "undo", json!({}));
     holds(&world, "a", "old");
 }
 

@@ -24,10 +24,10 @@ pub(crate) fn load(tx: &dyn JournalRows, id: &str) -> Result<Option<Operation>> 
     tx.operation(id)?.map(Operation::of_row).transpose()
 }
 
-/// Tells what came before `operation` that it is now done. An undo closes its operation, and so
-/// opens whichever that one had closed, and so on back.
+/// Tells what came before `operation` that it is now done or undone. An undo closes its operation, and
+/// so opens whichever that one had closed, and so on back.
 fn follow_through(tx: &dyn JournalRows, operation: &Operation) -> Result<()> {
-    let (mut later, mut holds) = (operation.clone(), true);
+    let (mut later, mut holds) = (operation.clone(), operation.state != State::Undone);
     while let Some(mut earlier) =
         later.record.follows.as_deref().map_or(Ok(None), |id| load(tx, id))?
     {
@@ -91,7 +91,10 @@ impl Journal {
                 }
                 _ => {}
             }
-            if operation.state == State::Done { follow_through(tx, operation) } else { Ok(()) }
+            match operation.state {
+                State::Done | State::Undone | State::Accepted => follow_through(tx, operation),
+                _ => Ok(()),
+            }
         })
     }
 

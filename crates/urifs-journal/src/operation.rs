@@ -54,7 +54,7 @@ pub struct Record {
     pub caller: Caller,
     /// Those of the receipt, at their real addresses.
     pub entries: Vec<ReceiptEntry>,
-    /// The source of a COPY or MOVE.
+    /// The source of a COPY or MOVE, also in what follows one.
     pub from: Option<Address>,
     /// The operation that it undoes, or the proposal that it accepts.
     pub follows: Option<String>,

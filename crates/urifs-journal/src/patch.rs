@@ -140,11 +140,26 @@ impl Hunk {
         &bytes[bytes.len() - self.lengths[3]..]
     }
 
+    /// Whether its text, with all the lines that it is known by, now occurs more than once.
+    pub fn is_doubled(&self, bytes: &[u8], changed: &[u8]) -> bool {
+        let passage = &bytes[..bytes.len() - self.lengths[3]];
+        !self.clues.is_empty() && memmem::find_iter(changed, passage).nth(1).is_some()
+    }
+
     /// Where its text is in a changed channel, if each clue that still occurs once says the same.
-    pub fn find(&self, bytes: &[u8], changed: &[u8]) -> Option<usize> {
+    /// `size` is what the channel had.
+    pub fn find(&self, bytes: &[u8], size: u64, changed: &[u8]) -> Option<usize> {
         let [start, length, ..] = self.lengths;
         let place = |(before, after): &(usize, usize)| {
-            Some(only_place(changed, &bytes[start - before..start + length + after])? + before)
+            let clue = &bytes[start - before..start + length + after];
+            let at = only_place(changed, clue)?;
+            // At the channel's edges, a clue has no line ending to show that its lines are whole.
+            let is_edge = |byte: Option<&u8>| matches!(byte, None | Some(b'\n' | b'\r'));
+            let starts_well = self.at > *before as u64 || is_edge(changed[..at].last());
+            let ends_well = self.at + ((length + after) as u64) < size
+                || is_edge(clue.last())
+                || is_edge(changed.get(at + clue.len()));
+            (starts_well && ends_well).then_some(at + before)
         };
         let mut places = self.clues.iter().filter_map(place);
         places.next().filter(|first| places.all(|other| other == *first))
@@ -167,7 +182,7 @@ mod tests {
             places: vec![(range.clone(), Region::point(Position::line_start(1)))],
         };
         let draft = Draft::new(side(), side());
-        draft.patch.hunks[0].find(&draft.bytes, changed.as_bytes())
+        draft.patch.hunks[0].find(&draft.bytes, text.len() as u64, changed.as_bytes())
     }
 
     #[test]
@@ -183,5 +198,7 @@ mod tests {
         assert_eq!(found("1\nx\n2\n[x\n]3\n", "1\nx\n2\ny\n3\n"), None);
         assert_eq!(found("a\n[b\n]c\n", "a\nb\nc\na\nb\nc\n"), None);
         assert_eq!(found("a\n[x = 1\n]c\n", "a\nmax = 1\nc\n"), None);
+        assert_eq!(found("[x = 1\n]", "max = 1\n"), None);
+        assert_eq!(found("a\n[x = 1]", "b\nx = 10"), None);
     }
 }

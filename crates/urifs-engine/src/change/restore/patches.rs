@@ -7,7 +7,7 @@ use urifs_text::{Breaks, Encoding, Rev, Span, Text};
 use super::Restorer;
 use crate::{
     change::standing::{Standing, patch_standing},
-    content::{Body, Document, Pieces, Snapshot},
+    content::{Body, Document, LARGE, Pieces, Snapshot},
 };
 
 impl Restorer<'_, '_> {
@@ -28,7 +28,8 @@ impl Restorer<'_, '_> {
             )
         };
         let has_moved = || {
-            moved(growth).is_some_and(|range| {
+            let is_window = patch.from.size.max(patch.to.size).max(snapshot.size()) > LARGE;
+            moved(growth).filter(|_| is_window).is_some_and(|range| {
                 Base { range, ..patch.from.clone() }.holds_in(&snapshot.reader).unwrap_or_default()
             })
         };
@@ -97,6 +98,10 @@ impl Restorer<'_, '_> {
         hunks: &[(&Hunk, Bytes)],
     ) -> Option<Vec<usize>> {
         let Body::Held { bytes: whole, .. } = &snapshot.body else { return None };
+        // A comparison of lines would pick one of the two.
+        if hunks.iter().any(|(hunk, bytes)| hunk.is_doubled(bytes, whole)) {
+            return None;
+        }
         let as_anchors = || -> Option<Vec<usize>> {
             let then = Rev::from_hash(&patch.from.hash);
             let route = self.session.engine.revisions.route(
@@ -121,6 +126,8 @@ impl Restorer<'_, '_> {
             };
             ranges.into_iter().zip(hunks).map(start).collect()
         };
-        as_anchors().or_else(|| hunks.iter().map(|(hunk, bytes)| hunk.find(bytes, whole)).collect())
+        as_anchors().or_else(|| {
+            hunks.iter().map(|(hunk, bytes)| hunk.find(bytes, patch.from.size, whole)).collect()
+        })
     }
 }
