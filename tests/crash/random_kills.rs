@@ -12,6 +12,7 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use urifs_test_support::Http;
 
 use crate::{
     changes::{self, Change, with_all},
@@ -75,8 +76,9 @@ fn every_change_is_whole_or_absent_after_the_daemon_is_killed() {
         let is_acknowledged = is_acknowledged(stream);
 
         daemon = site.world.status();
+        assert!(daemon["pid"].is_number(), "no daemon started: {daemon}");
         let caller = site.http.caller.take();
-        site.http = urifs_test_support::Http::connect(daemon["socket"].as_str().unwrap());
+        site.http = Http::connect(daemon["socket"].as_str().unwrap());
         site.http.caller = caller;
         let context = format!("kill {number} of seed {seed}, in {name}");
         let outcome = site.judge(&trial, after).unwrap_or_else(|why| panic!("{context}: {why}"));

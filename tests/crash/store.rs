@@ -73,6 +73,9 @@ fn check_refusal(sentence: &str, spoil: fn(&mut Vec<u8>)) {
     world.cli(&["stop"]);
     assert!(fs::read(&store).unwrap() == bytes, "the store was changed");
     assert_eq!(fs::read_dir(world.home.join("state/underway")).unwrap().count(), 0);
+
+    fs::rename(&store, world.top.join("moved away")).unwrap();
+    assert_eq!(world.call("edit", json!({"uri": "note:///a", "content": "new"}))["status"], 201);
 }
 
 #[test]

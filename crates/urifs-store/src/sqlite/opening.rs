@@ -3,7 +3,6 @@
 use std::{
     fs::{self, DirBuilder, File},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
-    path::Path,
     time::Duration,
 };
 
@@ -11,6 +10,7 @@ use rusqlite::{Connection, TransactionBehavior, config::DbConfig};
 use urifs_scheme::{Cause, Problem, Result};
 
 use super::{Sqlite, failure};
+use crate::Database;
 
 /// Marks the file as a urifs store: "urif".
 const APPLICATION_ID: i32 = 0x7572_6966;
@@ -30,13 +30,13 @@ impl Sqlite {
         turn.lock().map_err(unopenable)?;
         // Created here for its mode. An existing file is not opened: closing any descriptor of it
         // would drop the locks that this process's other connections hold.
-        if !self.path.exists() {
-            private().open(&self.path).map_err(unopenable)?;
-        }
-        // SQLite would take either for a new database, and erase the log.
-        let size = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
-        if let (1, _) | (0, 1..) = (size(&self.path), size(&self.path.with_extension("db-wal"))) {
-            return Err(super::damaged("it has been cut short"));
+        match fs::metadata(&self.path).map(|file| file.len()) {
+            Err(_) => drop(private().open(&self.path).map_err(unopenable)?),
+            // SQLite would take either for a new database, and erase the log.
+            Ok(size) if size == 1 || size == 0 && self.may_be_in_use() => {
+                return Err(super::damaged("it has been cut short"));
+            }
+            Ok(_) => {}
         }
         let mut connection = Connection::open(&self.path).map_err(failure)?;
         let format = self.examine(&connection)?;

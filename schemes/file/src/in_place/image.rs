@@ -90,8 +90,11 @@ impl Image {
         let now = reader.range(self.start..self.start + self.length() as u64).map_err(&failed)?;
         match self.judge(&now) {
             Found::Torn if is_same => {
-                // With no note of its own, a second crash finds the same image again.
+                // With no note of its own, a second crash must find the same image again. So the
+                // way that first adds padding is taken only for a log that has gone on growing.
                 let (file, _) = spot.open_with(OFlags::RDWR, "recover")?;
+                let has_grown = reader.size().map_err(&failed)? > self.start + now.len() as u64;
+                let is_live = is_live && has_grown && system::collapsible_block(&file).is_some();
                 let back =
                     Rewrite { offset: self.start, old: now, new: self.before.clone(), is_live };
                 back.apply(&file, &|_| Ok(()))
