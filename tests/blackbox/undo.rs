@@ -81,6 +81,19 @@ fn a_text_is_not_taken_for_the_end_of_a_longer_one() {
 }
 
 #[test]
+fn what_a_read_only_file_was_moved_over_comes_back() {
+    let world = world_with(&[("d/a", "moved"), ("e/a", "replaced")]);
+    let [moved, replaced] = ["d/a", "e/a"].map(|path| world.work.join(path));
+    set_mode(&moved, 0o444);
+    set_mode(&replaced, 0o640);
+    let before = tree(&world.work);
+    output(&world, &["move", "d", "e", "--overwrite"]);
+    output(&world, &["undo"]);
+    assert_eq!(tree(&world.work), before);
+    assert_eq!([mode(&moved), mode(&replaced)], [0o444, 0o640]);
+}
+
+#[test]
 fn a_folder_that_has_gained_something_stays_with_that() {
     let world = world();
     world.call("edit", json!({"uri": "d/e/a", "content": "x"}));

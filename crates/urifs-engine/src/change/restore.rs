@@ -167,6 +167,10 @@ impl Restorer<'_, '_> {
             ..Entry::default()
         };
         self.plan.moved = is_exact;
+        // If it is read-only because of the move that put it there, that does not keep it there.
+        if let (Some(found), Some(from), true) = (&mut found, from, is_exact) {
+            found.attributes.mode.take_if(|mode| from.attributes.mode == Some(*mode));
+        }
         // A replacement keeps the channels that it does not name, so to lose one the entry is made anew.
         let is_added = |name: &str| {
             from.is_some_and(|from| from.channels.iter().any(|held| held.name == name))
