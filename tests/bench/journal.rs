@@ -108,7 +108,8 @@ pub fn all(world: &World) {
     );
     let (most, all) = (each.iter().max().expect("some"), each.iter().sum::<usize>());
     println!(
-        "\nSyncs: {all} in {} edits of 4 KB, at most {most} in one; {batch} in a batch over 200 files.",
+        "\nSyncs: {all} in {} edits of 4 KB, at most {most} in one; {batch} in a batch \
+         over 200 files.",
         each.len()
     );
 }
