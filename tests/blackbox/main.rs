@@ -18,6 +18,14 @@ mod http;
 mod idempotency;
 mod identity;
 mod ignore_rules;
+#[cfg(target_os = "linux")]
+mod index_churn;
+#[cfg(target_os = "linux")]
+mod index_freshness;
+#[cfg(target_os = "linux")]
+mod index_life;
+#[cfg(target_os = "linux")]
+mod index_results;
 mod jsonpath_compliance;
 mod large;
 mod load;
@@ -25,6 +33,8 @@ mod log;
 mod mcp;
 mod names;
 mod outline_channel;
+#[cfg(target_os = "linux")]
+mod paging;
 mod partial;
 mod plugin_context;
 mod plugin_faults;
@@ -39,4 +49,6 @@ mod regions;
 mod sample;
 mod structured;
 mod text_channel;
+#[cfg(target_os = "linux")]
+mod twins;
 mod undo;

@@ -3,6 +3,7 @@
 
 mod address;
 mod caller;
+mod index;
 mod log;
 mod near;
 mod outcome;
@@ -13,6 +14,7 @@ mod rows;
 
 pub use address::Address;
 pub use caller::{Caller, Root, RootAccess};
+pub use index::{IndexLimits, IndexReport, IndexState, Indexed};
 pub use log::{Author, Log, Logged, Retention};
 pub use near::near_names;
 pub use outcome::{
@@ -21,7 +23,8 @@ pub use outcome::{
 };
 pub use page::{Page, Resume};
 pub use request::{
-    ChangeRequest, DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, LogRequest, Manner,
-    Op, ProposalRequest, PurgeRequest, ReadRequest, Request, Spelled, TransferRequest, UndoRequest,
+    ChangeRequest, DeleteRequest, Dialect, EditItem, EditRequest, FindRequest, IndexRequest,
+    LogRequest, Manner, Op, ProposalRequest, PurgeRequest, ReadRequest, Request, Spelled,
+    TransferRequest, UndoRequest,
 };
 pub use rows::{Line, Listed, ListedKind, Match, Matches, Selected, Selection, clip};

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use urifs_scheme::{Problem, Result};
 use urifs_text::{Anchor, Breaks, Rev, Scope};
 
-use crate::{Address, Listed, Log, Match, Matches, Page, Selected, Selection};
+use crate::{Address, IndexReport, Listed, Log, Match, Matches, Page, Selected, Selection};
 
 /// Takes a result's content or rows. An error from it ends the operation.
 pub trait Sink {
@@ -16,6 +16,10 @@ pub trait Sink {
     fn wants_exact_bytes(&self) -> bool;
     /// Whether revisions and locators are shown. If not, they are neither computed nor remembered.
     fn wants_revs(&self) -> bool;
+    /// Whether a listing's rows need their mimetypes.
+    fn wants_mimetypes(&self) -> bool {
+        false
+    }
     /// Whether a model's READ of an image should give the whole image.
     fn wants_images(&self) -> bool {
         false
@@ -41,6 +45,7 @@ pub enum Outcome {
     Found(Found),
     Receipt(Receipt),
     Log(Log),
+    Index(IndexReport),
 }
 
 impl Outcome {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use urifs_scheme::{Cause, Problem, Result};
 
 use crate::{
-    ChangeRequest, DeleteRequest, EditItem, EditRequest, FindRequest, LogRequest, Op,
+    ChangeRequest, DeleteRequest, EditItem, EditRequest, FindRequest, IndexRequest, LogRequest, Op,
     ProposalRequest, PurgeRequest, ReadRequest, Request, TransferRequest, UndoRequest, near_names,
 };
 
@@ -33,6 +33,7 @@ impl Op {
             Self::Copy | Self::Move => schema::<TransferRequest>(),
             Self::Delete => schema::<DeleteRequest>(),
             Self::Undo => schema::<UndoRequest>(),
+            Self::Index => schema::<IndexRequest>(),
             Self::Log => schema::<LogRequest>(),
             Self::Purge => schema::<PurgeRequest>(),
             Self::Accept | Self::Reject => schema::<ProposalRequest>(),
@@ -86,6 +87,7 @@ impl Request {
             Op::Delete => Self::Change(ChangeRequest::Delete(fields(op, value)?)),
             Op::Undo => Self::Change(ChangeRequest::Undo(fields(op, value)?)),
             Op::Accept => Self::Change(ChangeRequest::Accept(fields(op, value)?)),
+            Op::Index => Self::Index(fields(op, value)?),
             Op::Log => Self::Log(fields(op, value)?),
             Op::Purge => Self::Purge(fields(op, value)?),
             Op::Reject => Self::Reject(fields(op, value)?),

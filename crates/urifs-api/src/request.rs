@@ -23,12 +23,13 @@ pub enum Op {
     Purge,
     Accept,
     Reject,
+    Index,
 }
 
 impl Op {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Op::*;
-        [Read, Find, Edit, Copy, Move, Delete, Undo, Log, Purge, Accept, Reject]
+        [Read, Find, Edit, Copy, Move, Delete, Undo, Log, Purge, Accept, Reject, Index]
     };
 
     pub fn name(self) -> &'static str {
@@ -44,11 +45,12 @@ impl Op {
             Self::Purge => "purge",
             Self::Accept => "accept",
             Self::Reject => "reject",
+            Self::Index => "index",
         }
     }
 
     pub fn is_read_only(self) -> bool {
-        matches!(self, Self::Read | Self::Find | Self::Log)
+        matches!(self, Self::Read | Self::Find | Self::Log | Self::Index)
     }
 }
 
@@ -60,6 +62,7 @@ pub enum Request {
     Log(LogRequest),
     Purge(PurgeRequest),
     Reject(ProposalRequest),
+    Index(IndexRequest),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -306,4 +309,14 @@ pub struct PurgeRequest {
     pub op: Option<String>,
     /// Or all that touched this entry or folder
     pub uri: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IndexRequest {
+    /// A local folder
+    pub uri: String,
+    /// Drop its index
+    #[serde(default)]
+    pub remove: bool,
 }

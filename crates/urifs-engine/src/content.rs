@@ -1,9 +1,11 @@
 //! Getting at a channel's text, whether it is small enough to hold or has to be streamed.
 
+mod paging;
 mod pieces;
 mod snapshot;
 mod survey;
 
+pub(crate) use paging::Surveys;
 pub(crate) use pieces::Pieces;
 pub(crate) use snapshot::{Body, Document, Snapshot};
 pub(crate) use survey::Survey;

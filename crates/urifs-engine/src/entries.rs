@@ -153,7 +153,10 @@ pub(crate) fn mimetype(
 
 /// The charset that the handler, or else the manifest, declares for a channel.
 pub(crate) fn charset<'a>(manifest: &'a Manifest, channel: &'a Channel) -> Option<&'a str> {
-    let mimetype = channel.mimetype.as_ref().or_else(|| manifest.channels.get(&*channel.name))?;
+    charset_in(channel.mimetype.as_ref().or_else(|| manifest.channels.get(&*channel.name))?)
+}
+
+pub(crate) fn charset_in(mimetype: &str) -> Option<&str> {
     let mut parameters =
         mimetype.split(';').skip(1).filter_map(|parameter| parameter.split_once('='));
     parameters

@@ -3,6 +3,7 @@
 mod authorities;
 mod candidates;
 mod glob;
+mod narrowing;
 mod pager;
 mod parallel;
 mod pattern;
@@ -18,7 +19,7 @@ use urifs_scheme::{Cause, Entry, EntryPath, Kind, Result};
 use urifs_text::{Anchor, Scope};
 
 use self::{
-    candidates::{Candidates, Tally},
+    candidates::{Candidates, Coverage, Tally},
     glob::{Exclusions, PathGlob},
     pager::{Pager, Wanted},
     pattern::Compiled,
@@ -37,7 +38,7 @@ struct Finder<'a> {
     session: &'a Session,
     request: &'a FindRequest,
     pattern: Option<&'a Compiled>,
-    exclusions: Exclusions,
+    exclusions: &'a Exclusions,
     wanted: &'a Wanted,
     pager: Pager<'a>,
     tally: Tally,
@@ -51,17 +52,18 @@ impl Session {
                 "`context` is at most {most_context}; READ the lines around a row instead."
             )));
         }
-        let wanted = Wanted::new(self, request, sink.wants_revs());
+        let wanted = Wanted::new(self, request, sink);
         let pattern = request
             .pattern
             .as_deref()
             .map(|pattern| pattern::compile(pattern, request))
             .transpose()?;
+        let exclusions = Exclusions::new(&request.exclude)?;
         let mut finder = Finder {
             session: self,
             request,
             pattern: pattern.as_ref(),
-            exclusions: Exclusions::new(&request.exclude)?,
+            exclusions: &exclusions,
             wanted: &wanted,
             pager: Pager::new(self, &wanted, sink),
             tally: Tally::default(),
@@ -112,7 +114,22 @@ impl Session {
     }
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    fn candidates<'b>(&self, base: &'b Target, glob: &'b PathGlob) -> Result<Candidates<'b>>
+    where
+        'a: 'b,
+    {
+        let Self { session, exclusions, pattern, request, .. } = *self;
+        Candidates::new(Coverage {
+            session,
+            base,
+            glob,
+            exclusions,
+            ignore_rules: !request.all,
+            pattern,
+        })
+    }
+
     fn spelling(&mut self, spelling: &Spelling) -> Result<()> {
         if !spelling.names_authorities {
             let (base, glob) = PathGlob::split(self.session, spelling)?;
@@ -158,16 +175,17 @@ impl Finder<'_> {
 
     fn list(&mut self, base: &Target, entry: Entry, glob: Option<PathGlob>) -> Result<()> {
         if entry.kind != Kind::Folder {
-            return self.pager.listed(EntryPath::top(), || listed(base, entry));
+            return self
+                .pager
+                .listed(EntryPath::top(), || listed(base.clone(), entry, self.wanted));
         }
         let glob = glob.unwrap_or_else(PathGlob::children);
-        let mut candidates =
-            Candidates::new(self.session, base, &glob, &self.exclusions, !self.request.all, false)?;
+        let mut candidates = self.candidates(base, &glob)?;
         while let Some((path, entry)) = candidates.next()? {
             let relative = EntryPath::new(path.below(&base.real.path).unwrap_or_default());
-            self.pager.listed(relative, || listed(&base.descendant(&path), entry))?;
+            self.pager.listed(relative, || listed(base.descendant(&path), entry, self.wanted))?;
         }
-        self.tally.merge(candidates.tally);
+        self.tally.merge(candidates.finish());
         Ok(())
     }
 
@@ -178,7 +196,9 @@ impl Finder<'_> {
         glob: Option<PathGlob>,
         mut searcher: impl Searcher,
     ) -> Result<()> {
-        let Self { session, wanted, pager, tally, .. } = self;
+        let glob = glob.unwrap_or_else(PathGlob::all_entries);
+        let candidates = (entry.kind == Kind::Folder).then(|| self.candidates(base, &glob));
+        let Self { wanted, pager, tally, .. } = self;
         let mut take = |finding| {
             match finding {
                 Finding::Rows(rows) => pager.matches(rows)?,
@@ -189,34 +209,36 @@ impl Finder<'_> {
             }
             Ok(())
         };
-        if entry.kind != Kind::Folder {
+        let Some(mut candidates) = candidates.transpose()? else {
             return searcher.named(entry, &mut take);
-        }
-        let glob = glob.unwrap_or_else(PathGlob::all_entries);
-        let mut candidates =
-            Candidates::new(session, base, &glob, &self.exclusions, !self.request.all, true)?;
+        };
         parallel::search(&mut candidates, &searcher, wanted, &mut take)?;
-        tally.merge(candidates.tally);
+        tally.merge(candidates.finish());
         Ok(())
     }
 }
 
-fn listed(target: &Target, entry: Entry) -> Listed {
-    let mut row = Listed { summary: entry.summary.clone(), ..Listed::folder(target.shown.clone()) };
+fn listed(target: Target, entry: Entry, wanted: &Wanted) -> Listed {
+    let is_folder = matches!(entry.kind, Kind::Folder | Kind::Link { to_folder: true, .. });
+    let mimetype = match (&entry.kind, entry.channel(target.channel())) {
+        _ if is_folder || !wanted.mimetypes => None,
+        (Kind::Link { .. }, _) => Some("inode/symlink".into()),
+        (_, Some(channel)) => {
+            Some(entries::mimetype(target.manifest(), &target.shown.path, channel))
+        }
+        (_, None) if target.derived().is_some() => Some("text/plain".into()),
+        (_, None) => Some("application/octet-stream".into()),
+    };
+    let mut row = Listed { summary: entry.summary, ..Listed::folder(target.shown) };
     if let Kind::Link { target, .. } = &entry.kind {
         row.link = Some(String::from_utf8_lossy(target).into());
     }
-    if matches!(entry.kind, Kind::Folder | Kind::Link { to_folder: true, .. }) {
+    if is_folder {
         row.uri.channel = None;
         return row;
     }
     row.kind = ListedKind::Entry;
-    row.mimetype = match (&entry.kind, entry.channel(target.channel())) {
-        (Kind::Link { .. }, _) => "inode/symlink".into(),
-        (_, Some(channel)) => entries::mimetype(target.manifest(), &target.shown.path, channel),
-        (_, None) if target.derived().is_some() => "text/plain".into(),
-        (_, None) => "application/octet-stream".into(),
-    };
+    row.mimetype = mimetype.unwrap_or_default();
     if entry.channels.len() > 1 {
         row.channels = entry.channels.iter().map(|channel| channel.name.to_string()).collect();
     }

@@ -10,6 +10,7 @@ mod deadline;
 mod derived;
 mod entries;
 mod find;
+mod index;
 mod log;
 mod names;
 mod read;

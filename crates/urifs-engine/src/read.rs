@@ -11,7 +11,7 @@ use urifs_text::{Anchor, Breaks, Budget, Census, Cursor, Encoding, Purpose, Regi
 use crate::{
     Session,
     anchors::Anchors,
-    content::{Body, Document, Snapshot},
+    content::{Body, Document, LARGE, Snapshot},
     derived::Derived,
 };
 
@@ -25,6 +25,7 @@ const IMAGE_SIDE: usize = 8000;
 pub(crate) const FRAME: usize = 200;
 /// A tail that lies within this much of a large entry's end is read without counting its lines.
 const TAIL: u64 = 1 << 20;
+const ALL: Anchor = Anchor { scope: Scope::ALL, rev: None };
 
 impl Session {
     pub(crate) fn read(&self, request: &ReadRequest, sink: &mut dyn Sink) -> Result<Outcome> {
@@ -46,6 +47,13 @@ impl Session {
                 .map_err(self.unreadable(&target))?;
             return Ok(Outcome::Read(Reading::default()));
         }
+        let given = anchor.unwrap_or(ALL);
+        let is_paged = anchor.is_some() || self.caller().is_model();
+        if let Some(page) =
+            is_paged.then(|| self.page(&target, &entry, given, stamp, sink.wants_revs())).flatten()
+        {
+            return page.read(anchor, sink).map(Outcome::Read);
+        }
         let snapshot = self.snapshot_of(&target, entry, stamp)?;
         let is_plain = self.caller().is_model() && !spelling.names_channel;
         let reading = match is_plain && snapshot.is_packed_document()? {
@@ -61,12 +69,15 @@ impl Session {
 
 impl Snapshot<'_> {
     fn read(&self, given: Option<Anchor>, sink: &mut dyn Sink) -> Result<Reading> {
-        let anchor = given.unwrap_or(Anchor { scope: Scope::ALL, rev: None });
+        let anchor = given.unwrap_or(ALL);
         if let Some(reading) = self.read_tail(anchor, sink)? {
             return Ok(reading);
         }
         match self.document()? {
-            Some(document) => self.read_text(&document, anchor, sink),
+            Some(document) => {
+                self.remember_survey(&document)?;
+                self.read_text(&document, anchor, sink)
+            }
             None if given.is_none()
                 && sink.wants_images()
                 && let Some((mimetype, bytes)) = self.image() =>
@@ -112,10 +123,7 @@ impl Snapshot<'_> {
 
     /// A large entry's revision changes with every write, so an anchor could never follow a log.
     fn next(&self, scope: Scope) -> Anchor {
-        Anchor {
-            scope,
-            rev: self.published_rev().filter(|_| matches!(self.body, Body::Held { .. })),
-        }
+        Anchor { scope, rev: self.published_rev().filter(|_| self.size() <= LARGE) }
     }
 
     fn read_text(
@@ -187,10 +195,9 @@ impl Snapshot<'_> {
 
     /// Reads the last lines of a large entry from its end, if they are plain UTF-8 and fit.
     fn read_tail(&self, anchor: Anchor, sink: &mut dyn Sink) -> Result<Option<Reading>> {
-        let (
-            &Body::Large { size },
-            Anchor { scope: Scope::Range(first @ ..0, last @ ..0), rev: None },
-        ) = (&self.body, anchor)
+        let size = self.size();
+        let (true, Anchor { scope: Scope::Range(first @ ..0, last @ ..0), rev: None }) =
+            (size > LARGE, anchor)
         else {
             return Ok(None);
         };

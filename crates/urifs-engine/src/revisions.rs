@@ -104,6 +104,16 @@ impl Revisions {
             let hashes = Arc::new(LineHashes::of(lines));
             self.hashes.lock().put(key, hashes, weight);
         }
+        self.see(address, rev, stamp, extent);
+    }
+
+    /// Does the same for a revision whose lines are still remembered, or says that they are not.
+    pub fn renew(&self, address: &Address, rev: Rev, stamp: Stamp, extent: Extent) -> bool {
+        let is_known = self.hashes.lock().get(&(address.clone(), rev)).is_some();
+        is_known.then(|| self.see(address, rev, stamp, extent)).is_some()
+    }
+
+    fn see(&self, address: &Address, rev: Rev, stamp: Stamp, extent: Extent) {
         let mut dropped = None;
         self.update(address, |trail| {
             let latest = trail.seen.get(&rev).map_or(stamp, |seen| seen.0.max(stamp));

@@ -6,13 +6,14 @@ use std::{
 };
 
 use urifs_api::{Caller, Outcome, Request, Retention, Sink};
+use urifs_index::Indexes;
 use urifs_journal::Journal;
 use urifs_policy::{Policy, Rules};
 use urifs_scheme::{Cause, Manifest, Progress, Result};
 use urifs_store::Store;
 
 use crate::{
-    ReadPdf, Registry, derived::Derivations, log::rows_of, registry::Registered,
+    ReadPdf, Registry, content::Surveys, derived::Derivations, log::rows_of, registry::Registered,
     revisions::Revisions,
 };
 
@@ -39,6 +40,8 @@ pub struct Engine {
     pub(crate) revisions: Revisions,
     pub(crate) derivations: Derivations,
     pub(crate) journal: Journal,
+    pub(crate) surveys: Surveys,
+    pub indexes: Arc<Indexes>,
     /// The folder for locks and marks, which all processes that use this store share.
     pub(crate) state: PathBuf,
     /// This process has asked the store for operations that are underway.
@@ -46,14 +49,26 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(store: Store, state: PathBuf, read_pdf: ReadPdf) -> Arc<Self> {
+    /// One that `is_resident` serves many requests, and so keeps indexes of large trees.
+    pub fn new(store: Store, state: PathBuf, read_pdf: ReadPdf, is_resident: bool) -> Arc<Self> {
         let (derivations, journal) = (Derivations::new(read_pdf), Journal::new(store.clone()));
-        let (revisions, first_look) = Default::default();
-        Arc::new(Self { store, revisions, derivations, journal, state, first_look })
+        let (revisions, surveys, first_look) = Default::default();
+        let indexes = Indexes::new(state.join("index"), is_resident);
+        Arc::new(Self {
+            store,
+            revisions,
+            derivations,
+            journal,
+            surveys,
+            indexes,
+            state,
+            first_look,
+        })
     }
 
     /// Drops what the journal has kept for long enough, and lets go of the store.
     pub fn close(&self, retention: Retention) -> Result<()> {
+        self.indexes.close();
         let database = self.store.database();
         let pruned = if database.may_be_in_use() { self.journal.prune(retention) } else { Ok(()) };
         database.close();
@@ -95,6 +110,7 @@ impl Session {
             Request::Read(request) => self.read(&request, sink),
             Request::Find(request) => self.find(&request, sink).map(Outcome::Found),
             Request::Change(request) => self.run_change(request).map(Outcome::Receipt),
+            Request::Index(request) => self.index(&request).map(Outcome::Index),
             Request::Log(request) => self.log(&request).map(Outcome::Log),
             Request::Purge(request) => self.purge(&request).map(Outcome::Log),
             Request::Reject(request) => {

@@ -32,20 +32,28 @@ impl<'a, S> Walk<'a, S> {
         state: impl FnOnce(&[Child]) -> S,
     ) -> Result<()> {
         self.session.check_cancelled()?;
-        let (manifest, path) = (
-            self.top.manifest(),
-            folder.as_ref().map_or(&self.top.real.path, |(path, _)| path).clone(),
-        );
+        let path = folder.as_ref().map_or(&self.top.real.path, |(path, _)| path).clone();
         if self.open.len() == DEEPEST {
             return Err(urifs_scheme::Cause::TooLarge
                 .because(format!("Folders nest deeper than {DEEPEST} here.")));
         }
-        let mut children = match folder.and_then(|(_, child)| child.below) {
+        let children = match folder.and_then(|(_, child)| child.below) {
             Some(below) => below()?,
             None => {
                 self.session.listing(self.top, Find { path: path.clone(), ..self.call.clone() })?
             }
         };
+        self.enter_listed(path, children, state)
+    }
+
+    /// The same for a folder whose children are at hand.
+    pub fn enter_listed(
+        &mut self,
+        path: EntryPath,
+        mut children: Vec<Child>,
+        state: impl FnOnce(&[Child]) -> S,
+    ) -> Result<()> {
+        let manifest = self.top.manifest();
         children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         if !children.iter().all(|child| EntryPath::is_name(&child.name))
             || !children.is_sorted_by(|a, b| a.name < b.name)

@@ -2,6 +2,7 @@
 
 mod glob;
 mod pattern;
+mod run;
 
 pub use glob::{NameGlob, alternatives, is_glob, unescape};
 pub use pattern::{Dialect, Options, Pattern, PatternError};

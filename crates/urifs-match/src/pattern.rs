@@ -1,14 +1,17 @@
 //! `regex`, `literal` and `glob`, which all become one regular expression.
 
-use std::ops::{ControlFlow, Range};
+use std::{
+    ops::{ControlFlow, Range},
+    sync::Arc,
+};
 
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex::{Regex, RegexBuilder};
-use regex_syntax::ast;
+use regex_syntax::{ParserBuilder, ast, hir::Hir};
 use urifs_text::{Breaks, Flat};
 
-use crate::glob;
+use crate::{glob, run::Run};
 
 /// The most memory that a compiled pattern may take.
 const COMPILED_LIMIT: usize = 100 << 20;
@@ -43,6 +46,7 @@ impl From<regex::Error> for PatternError {
 #[derive(Clone)]
 pub struct Pattern {
     regex: Regex,
+    syntax: Arc<Hir>,
     reach: Reach,
     /// The pattern spells out a CR, so it must see the endings as they are.
     sees_cr: bool,
@@ -52,6 +56,8 @@ pub struct Pattern {
 enum Reach {
     /// Within a line, with a matcher that skips ahead to the lines that may match.
     LikelyLines(RegexMatcher),
+    /// Within a line that has this run.
+    WithRun(Run),
     /// Within a line. `\A` and `\z` mean a line's ends, which only trying each line can see.
     EachLine,
     AcrossLines,
@@ -83,8 +89,13 @@ impl Pattern {
             .size_limit(COMPILED_LIMIT)
             .dfa_size_limit(COMPILED_LIMIT)
             .build()?;
+        let mut parser =
+            ParserBuilder::new().case_insensitive(options.ignore_case).multi_line(true).build();
+        let syntax = parser.parse(&source).map_err(|error| PatternError(error.to_string()))?;
         let reach = if spelled.lf {
             Reach::AcrossLines
+        } else if let Some(run) = Run::of(&syntax) {
+            Reach::WithRun(run)
         } else {
             RegexMatcherBuilder::new()
                 .case_insensitive(options.ignore_case)
@@ -95,7 +106,12 @@ impl Pattern {
                 .filter(|matcher| matcher.line_terminator().is_some())
                 .map_or(Reach::EachLine, Reach::LikelyLines)
         };
-        Ok(Self { regex, reach, sees_cr: spelled.cr })
+        Ok(Self { regex, syntax: syntax.into(), reach, sees_cr: spelled.cr })
+    }
+
+    /// The regular expression that it has become.
+    pub fn syntax(&self) -> &Hir {
+        &self.syntax
     }
 
     /// Whether a match may span lines, so that a text cannot be searched in pieces.
@@ -138,6 +154,7 @@ impl Pattern {
             Reach::LikelyLines(matcher) => match matcher.find_candidate_line(rest).ok()?? {
                 LineMatchKind::Confirmed(at) | LineMatchKind::Candidate(at) => at,
             },
+            Reach::WithRun(run) => run.find(rest)?,
             _ => 0,
         };
         let start = memchr::memrchr(b'\n', &rest[..at]).map_or(0, |ending| ending + 1);

@@ -29,6 +29,7 @@ pub struct Rules {
     /// How long parsing, querying or converting one small entry may take.
     pub timeout: std::time::Duration,
     pub retention: urifs_api::Retention,
+    pub index: urifs_api::IndexLimits,
 }
 
 pub struct Policy {
@@ -173,6 +174,13 @@ impl Policy {
             || !(is_git(path.name())
                 || self.is_own(path)
                 || self.roots_of(path).any(|(_, relative)| self.rules.secrets.names(relative)))
+    }
+
+    /// Equal for policies that admit the same children. `None` if it admits all.
+    pub fn admission_key(&self) -> Option<String> {
+        let Rules { secrets, own_folders, home, .. } = &*self.rules;
+        let (roots, secrets) = (&self.caller.roots, &secrets.patterns);
+        self.caller.is_model().then(|| format!("{roots:?}{secrets:?}{own_folders:?}{home:?}"))
     }
 
     fn is_own(&self, path: &EntryPath) -> bool {

@@ -31,7 +31,11 @@ const DEFAULT: &[&str] = &[
 ];
 
 /// Patterns as in `.gitignore`, in any letter case.
-pub struct Secrets(Gitignore);
+pub struct Secrets {
+    matcher: Gitignore,
+    /// Those that the user has given.
+    pub(crate) patterns: (Option<Vec<String>>, Vec<String>),
+}
 
 impl Secrets {
     /// `list` replaces the default one, and `extra` adds to either.
@@ -49,16 +53,19 @@ impl Secrets {
         {
             builder.add_line(None, pattern).map_err(invalid)?;
         }
-        builder.build().map(Self).map_err(invalid)
+        Ok(Self {
+            matcher: builder.build().map_err(invalid)?,
+            patterns: (list.map(Vec::from), extra.into()),
+        })
     }
 
     /// Whether the last name of this path, which is relative to a root, is a secret's.
     pub(crate) fn names(&self, relative: &[u8]) -> bool {
-        self.0.matched(OsStr::from_bytes(relative), true).is_ignore()
+        self.matcher.matched(OsStr::from_bytes(relative), true).is_ignore()
     }
 
     /// Whether a pattern for folders alone, such as `.ssh/`, has this name.
     pub(crate) fn names_folder(&self, name: &[u8]) -> bool {
-        matches!(self.0.matched(OsStr::from_bytes(name), true), Match::Ignore(glob) if glob.is_only_dir())
+        matches!(self.matcher.matched(OsStr::from_bytes(name), true), Match::Ignore(glob) if glob.is_only_dir())
     }
 }

@@ -1,7 +1,7 @@
 //! The calls that the engine makes of a scheme. Each takes one message of plain owned data and
 //! answers with another, so a call can be carried to another process.
 
-use std::sync::Arc;
+use std::{fmt, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,34 @@ pub struct Find {
     pub versions: bool,
     /// A hint: an entry whose name does not end in this may be left out. A folder or a link may not.
     pub suffix: String,
+    /// For the scheme of local files, set if the listing is to be kept.
+    #[serde(skip)]
+    pub witness: Witness,
+}
+
+/// Is told of each local path whose presence or content decides what a folder's listing ignores,
+/// before that is looked at. The engine lists the folder again when one of them has changed.
+#[derive(Clone, Default)]
+pub struct Witness(Option<Arc<Note>>);
+
+type Note = dyn Fn(&Path) + Send + Sync;
+
+impl Witness {
+    /// One that hands each path to `note`. The default one does nothing.
+    pub fn new(note: impl Fn(&Path) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(note)))
+    }
+
+    /// Tells it of a path.
+    pub fn note(&self, path: &Path) {
+        self.0.iter().for_each(|note| note(path));
+    }
+}
+
+impl fmt::Debug for Witness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Witness")
+    }
 }
 
 /// Asks for changes that land together or not at all.

@@ -53,7 +53,7 @@ pub use change::{Applied, Base, Change, Splice};
 pub use content::{Content, Reader, Source};
 pub use context::{Access, Context, Detached, Place, Progress, Settings};
 pub use entry::{Attributes, Channel, Child, Entry, Kind, Version};
-pub use handler::{EditBatch, Find, Handler, Prepare, Scheme};
+pub use handler::{EditBatch, Find, Handler, Prepare, Scheme, Witness};
 pub use manifest::{API, Authority, Category, Manifest, Tier, summary};
 pub use path::EntryPath;
 pub use problem::{Cause, Problem, Result, panic_message};

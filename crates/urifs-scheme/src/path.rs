@@ -61,6 +61,12 @@ impl EntryPath {
         let relative = relative.as_ref();
         let mut joined = Vec::with_capacity(self.0.len() + 1 + relative.len());
         joined.extend(self.prefix());
+        // One plain name, as for each file of a walk.
+        if relative.len() > 2 && !relative.contains(&b'/') {
+            joined.push(b'/');
+            joined.extend_from_slice(relative);
+            return Self(joined);
+        }
         for name in relative.split(|byte| *byte == b'/') {
             match name {
                 b"" | b"." => {}

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fs, io, num::NonZero, sync::Arc, time::Duration
 
 use parking_lot::Mutex;
 use serde::Deserialize;
-use urifs_api::Retention;
+use urifs_api::{IndexLimits, Retention};
 use urifs_plugin::Stamp;
 use urifs_policy::{Rules, Secrets};
 use urifs_scheme::{Cause, Problem, Result, Settings};
@@ -19,6 +19,7 @@ struct Written {
     timeout_seconds: NonZero<u64>,
     request_seconds: NonZero<u64>,
     journal: Journal,
+    index: Index,
     secrets: Option<Vec<String>>,
     extra_secrets: Vec<String>,
     schemes: BTreeMap<String, Settings>,
@@ -31,6 +32,7 @@ impl Default for Written {
             timeout_seconds: const { NonZero::new(20).unwrap() },
             request_seconds: const { NonZero::new(3600).unwrap() },
             journal: Journal::default(),
+            index: Index::default(),
             secrets: None,
             extra_secrets: Vec::new(),
             schemes: BTreeMap::new(),
@@ -54,6 +56,21 @@ impl Journal {
             bytes: self.mebibytes.map_or(usual.bytes, bytes),
             bytes_each: self.mebibytes_each.map_or(usual.bytes_each, bytes),
         }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Index {
+    mebibytes: Option<u32>,
+    watches: Option<usize>,
+}
+
+impl Index {
+    fn limits(&self) -> IndexLimits {
+        let bytes =
+            self.mebibytes.map_or(IndexLimits::default().bytes, |most| u64::from(most) << 20);
+        IndexLimits { bytes, watches: self.watches }
     }
 }
 
@@ -132,6 +149,7 @@ fn load(home: &Home) -> Result<Config> {
         home: home.whole.clone(),
         timeout,
         retention: written.journal.retention(),
+        index: written.index.limits(),
     };
     let [idle, request] =
         [written.idle_seconds, written.request_seconds.get()].map(Duration::from_secs);

@@ -73,7 +73,9 @@ pub fn run(home: Home) -> Result<()> {
         .build();
     // Dropping the runtime waits for changes whose callers have hung up.
     let outcome = runtime
-        .and_then(|runtime| runtime.block_on(async { serve(Service::new(home.clone())?).await }))
+        .and_then(|runtime| {
+            runtime.block_on(async { serve(Service::new(home.clone(), true)?).await })
+        })
         .map_err(failed);
     outcome.inspect_err(|problem| log::write(&home, &problem.detail))
 }
@@ -164,7 +166,10 @@ impl Daemon {
                 || self.claim.lock().as_ref().is_none_or(|claim| !self.has_socket(claim));
             if is_orphan || requests == 0 && last.elapsed() >= limit {
                 return;
-            } else if requests == 0 && last > tidied && last.elapsed() >= TICK {
+            } else if requests == 0
+                && last.elapsed() >= TICK
+                && (self.service.engine.indexes.has_updated() | (last > tidied))
+            {
                 system::release_memory();
                 tidied = last;
             }

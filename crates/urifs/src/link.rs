@@ -81,7 +81,9 @@ impl Link {
                     // For good, so that this process's anchors are all remembered in one place.
                     self.uses_daemon.store(false, Ordering::Relaxed);
                     let Client { home, view, .. } = &self.client;
-                    let service = self.own.get_or_init(|| Service::new(home.clone())).clone()?;
+                    let is_mcp = matches!(view, View::Model);
+                    let service =
+                        self.own.get_or_init(|| Service::new(home.clone(), is_mcp)).clone()?;
                     let job = Job {
                         op,
                         request,
@@ -172,8 +174,8 @@ impl Link {
                 }
                 Err(_) => {
                     return Err(Cause::Failed.because(
-                        "The daemon ended during this change, which may have landed; READ \
-                         before trying again.",
+                        "The daemon ended during this change, which may have landed; \
+                         READ, or see `urifs log`, before trying again.",
                     ));
                 }
             }

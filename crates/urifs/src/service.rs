@@ -32,7 +32,7 @@ pub struct Service {
     /// Where requests run that may take long or stream.
     pool: Handle,
     places: Arc<Semaphore>,
-    engine: Arc<Engine>,
+    pub engine: Arc<Engine>,
     pub schemes: Schemes,
     pub configs: Configs,
     pub home: Home,
@@ -63,12 +63,13 @@ fn not_here() -> Problem {
 }
 
 impl Service {
-    pub fn new(home: Home) -> Result<Arc<Self>> {
+    pub fn new(home: Home, is_resident: bool) -> Result<Arc<Self>> {
         system::host_engine();
         let engine = Engine::new(
             Store::new(Sqlite::new(home.in_state(STORE))),
             home.state.as_path().into(),
             crate::pdf::read,
+            is_resident,
         );
         Ok(Arc::new(Self {
             pool: Handle::current(),

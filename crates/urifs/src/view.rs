@@ -118,6 +118,25 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
+/// An index, from its JSON, as one line.
+pub fn index_line(index: &serde_json::Value) -> String {
+    let [path, state] =
+        ["path", "state"].map(|name| printable(index[name].as_str().unwrap_or_default()));
+    let mebibytes = index["bytes"].as_f64().unwrap_or_default() / f64::from(1 << 20);
+    let count = |name, what| {
+        index[name]
+            .as_u64()
+            .filter(|count| *count > 0)
+            .map(|count| format!(", {count} {what}"))
+            .unwrap_or_default()
+    };
+    format!(
+        "{path}: {state}, {mebibytes:.1} MiB{}{}",
+        count("files", "files"),
+        count("scanned", "of them not indexed")
+    )
+}
+
 /// A query's text as one line, as every row is.
 fn one_line(text: &str) -> Cow<'_, str> {
     match memchr::memchr2(b'\r', b'\n', text.as_bytes()) {

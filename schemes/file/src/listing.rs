@@ -20,7 +20,7 @@ struct Folder {
 pub fn start(context: &dyn Context, call: Find) -> Result<Vec<Child>> {
     let missing = || failure("list", &call.path)(std::io::ErrorKind::NotFound);
     let spot = Spot::find(context, &call.path, Access::Read)?.ok_or_else(missing)?;
-    let rules = call.ignore_rules.then(|| Rules::above(context, &call.path));
+    let rules = call.ignore_rules.then(|| Rules::above(context, &call.path, &call.witness));
     list(&spot.folder, spot.name(), call.path.clone(), rules, &Arc::new(call.clone()))
 }
 

@@ -12,7 +12,7 @@ use std::{
 };
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use urifs_scheme::{Context, EntryPath};
+use urifs_scheme::{Context, EntryPath, Witness};
 
 use crate::temporary;
 
@@ -25,37 +25,41 @@ pub struct Rules {
     /// `None` outside a repository, where git's rules do not count.
     git: Option<Vec<Arc<Gitignore>>>,
     global: Option<Arc<Path>>,
+    witness: Witness,
 }
 
 impl Rules {
     /// The rules that the folders above `path` bring.
-    pub fn above(context: &dyn Context, path: &EntryPath) -> Self {
-        let none =
-            Self { plain: Vec::new(), git: None, global: global_file(context).map(Arc::from) };
+    pub fn above(context: &dyn Context, path: &EntryPath, witness: &Witness) -> Self {
+        let global =
+            global_file(context, witness).inspect(|file| witness.note(file)).map(Arc::from);
+        let none = Self { plain: Vec::new(), git: None, global, witness: witness.clone() };
         let folders: Vec<_> = path.ancestors().collect();
         folders.iter().rfold(none, |rules, folder| {
-            rules.enter(folder, |name| folder.as_path().join(name).exists())
+            rules.enter(folder, |name| {
+                let path = folder.as_path().join(name);
+                witness.note(&path);
+                path.exists()
+            })
         })
     }
 
     /// The rules inside `folder`, of which `has` says whether it holds a name.
     pub fn enter(mut self, folder: &EntryPath, has: impl Fn(&str) -> bool) -> Self {
-        let folder = folder.as_path();
+        let (folder, witness) = (folder.as_path(), &self.witness);
+        let found = |name| has(name).then(|| folder.join(name)).inspect(|path| witness.note(path));
         // A link may lead only to other rules. Otherwise a model could test guesses at a secret's
         // lines by which files they hide.
         let is_rules = |file: &PathBuf| file.as_os_str().as_encoded_bytes().ends_with(b"ignore");
-        let own = |name| {
-            load(
-                folder,
-                &has(name).then(|| folder.join(name).canonicalize())?.ok().filter(is_rules)?,
-            )
-        };
-        if has(".git") || has(".jj") {
+        let own = |name| load(folder, &found(name)?.canonicalize().ok().filter(is_rules)?, witness);
+        if found(".git").or_else(|| found(".jj")).is_some() {
             let files = [
                 self.global.as_deref().map(Path::to_owned),
-                Some(git_folder(folder).join("info/exclude")),
+                Some(git_folder(folder, witness).join("info/exclude")),
             ];
-            self.git = Some(files.iter().flatten().filter_map(|file| load(folder, file)).collect());
+            self.git = Some(
+                files.iter().flatten().filter_map(|file| load(folder, file, witness)).collect(),
+            );
         }
         if let Some(git) = &mut self.git {
             git.extend(own(".gitignore"));
@@ -76,7 +80,8 @@ impl Rules {
 }
 
 /// A file's text, or nothing if it cannot be read. Rules that are missed only widen a search.
-fn read(path: &Path) -> Option<String> {
+fn read(path: &Path, witness: &Witness) -> Option<String> {
+    witness.note(path);
     let file = File::options()
         .read(true)
         .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
@@ -88,9 +93,9 @@ fn read(path: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
 }
 
-fn load(folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
+fn load(folder: &Path, file: &Path, witness: &Witness) -> Option<Arc<Gitignore>> {
     let mut builder = GitignoreBuilder::new(folder);
-    for line in read(file)?.lines() {
+    for line in read(file, witness)?.lines() {
         // Git passes over a line that is no pattern, and keeps the others.
         let _ = builder.add_line(None, line);
     }
@@ -98,18 +103,18 @@ fn load(folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
 }
 
 /// The folder that holds a repository's `info/`. A worktree's or submodule's `.git` is a file that points on.
-fn git_folder(top: &Path) -> PathBuf {
+fn git_folder(top: &Path, witness: &Witness) -> PathBuf {
     let dot_git = top.join(".git");
-    let Some(own) =
-        read(&dot_git).and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())))
+    let Some(own) = read(&dot_git, witness)
+        .and_then(|text| Some(top.join(text.strip_prefix("gitdir:")?.trim())))
     else {
         return dot_git;
     };
-    read(&own.join("commondir")).map(|common| own.join(common.trim())).unwrap_or(own)
+    read(&own.join("commondir"), witness).map(|common| own.join(common.trim())).unwrap_or(own)
 }
 
 /// The caller's `core.excludesFile`, or git's default for it.
-fn global_file(context: &dyn Context) -> Option<PathBuf> {
+fn global_file(context: &dyn Context, witness: &Witness) -> Option<PathBuf> {
     let variable =
         |name| context.variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let home = variable("HOME");
@@ -122,7 +127,7 @@ fn global_file(context: &dyn Context) -> Option<PathBuf> {
         ],
     };
     let named = configs.iter().flatten().find_map(|config| {
-        let text = read(config)?;
+        let text = read(config, witness)?;
         let mut settings = text.lines().rev().filter_map(|line| line.split_once('='));
         let (_, value) =
             settings.find(|(key, _)| key.trim().eq_ignore_ascii_case("excludesfile"))?;

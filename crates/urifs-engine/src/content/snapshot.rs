@@ -1,17 +1,24 @@
 //! One channel of one entry at one moment.
 
-use std::{borrow::Cow, io, ops::ControlFlow};
+use std::{borrow::Cow, io, ops::ControlFlow, sync::Arc};
 
 use urifs_api::near_names;
 use urifs_scheme::{Bytes, Cause, Channel, Entry, Kind, Problem, Reader, Result};
 use urifs_text::{Breaks, Budget, Cursor, Extent, Position, Region, Rev, Selection, Text};
 
-use super::{LARGE, MOST_HELD, Pieces, Survey};
+use super::{LARGE, MOST_HELD, Pieces, Survey, paging};
 use crate::{Session, entries, revisions::Stamp, target::Target};
 
 pub(crate) enum Body {
-    Held { bytes: Bytes, hash: [u8; 32] },
-    Large { size: u64 },
+    Held {
+        bytes: Bytes,
+        hash: [u8; 32],
+    },
+    /// It is read in pieces. A page has its survey already.
+    Large {
+        size: u64,
+        survey: Option<Arc<Survey>>,
+    },
 }
 
 pub(crate) struct Snapshot<'a> {
@@ -24,12 +31,13 @@ pub(crate) struct Snapshot<'a> {
     pub rev: Rev,
     /// Taken before the entry was prepared.
     pub stamp: Stamp,
+    pub(super) is_worth_a_survey: bool,
 }
 
 /// A channel that is text.
 pub(crate) enum Document<'a> {
     Held(Text<'a>),
-    Large(Survey),
+    Large(Arc<Survey>),
 }
 
 impl Document<'_> {
@@ -109,6 +117,7 @@ impl Session {
         let (channel, borrowed_rev) = self.channel_and_rev(target, &entry, stamp)?;
         let reader = channel.content.open()?;
         let size = reader.size().map_err(self.unreadable(target))?;
+        let is_worth_a_survey = paging::is_worth_a_survey(target, &reader, size);
         let bytes = (size <= LARGE)
             .then(|| reader.range(0..LARGE + 1))
             .transpose()
@@ -125,10 +134,20 @@ impl Session {
                 )));
             }
             Some(_) => return Err(Problem::changed(self.name(&target.shown))),
-            None => (Body::Large { size }, Rev::of(entry.version.0.as_bytes())),
+            None => (Body::Large { size, survey: None }, Rev::of(entry.version.0.as_bytes())),
         };
         let rev = borrowed_rev.unwrap_or(rev);
-        Ok(Snapshot { session: self, target, entry, channel, reader, body, rev, stamp })
+        Ok(Snapshot {
+            session: self,
+            target,
+            entry,
+            channel,
+            reader,
+            body,
+            rev,
+            stamp,
+            is_worth_a_survey,
+        })
     }
 
     pub(crate) fn unreadable<'a>(
@@ -147,7 +166,7 @@ impl Snapshot<'_> {
     pub fn size(&self) -> u64 {
         match &self.body {
             Body::Held { bytes, .. } => bytes.len() as u64,
-            Body::Large { size } => *size,
+            Body::Large { size, .. } => *size,
         }
     }
 
@@ -199,10 +218,11 @@ impl Snapshot<'_> {
     pub fn document(&self) -> Result<Option<Document<'_>>> {
         Ok(match &self.body {
             Body::Held { .. } => self.held_text().map(Document::Held),
-            Body::Large { size } => {
+            Body::Large { survey: Some(survey), .. } => Some(Document::Large(survey.clone())),
+            Body::Large { size, .. } => {
                 self.session.begin_slow_work()?;
                 let survey = Survey::take(self.session, &self.reader, *size, self.charset());
-                survey.map_err(self.unreadable())?.map(Document::Large)
+                survey.map_err(self.unreadable())?.map(|survey| Document::Large(survey.into()))
             }
         })
     }

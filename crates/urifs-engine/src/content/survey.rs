@@ -75,11 +75,25 @@ impl Survey {
         Ok(Self { encoding, breaks, extent, body, marks })
     }
 
+    /// The marks whose stretches hold the lines `first` to `last`.
+    pub fn marks_around(&self, first: u64, last: u64) -> Range<usize> {
+        let after = |line| self.marks.partition_point(|mark| mark.0 <= line);
+        after(first).saturating_sub(1)..after(last)
+    }
+
+    /// The bytes from the first of some marks up to the one after them.
+    pub fn bytes(&self, marks: Range<usize>) -> Range<u64> {
+        let offset = |mark: usize| self.marks.get(mark).map_or(self.body.end, |mark| mark.1);
+        offset(marks.start)..offset(marks.end)
+    }
+
+    pub fn stretches(&self, marks: Range<usize>) -> Vec<Range<u64>> {
+        marks.map(|mark| self.bytes(mark..mark + 1)).collect()
+    }
+
     /// Whole lines that include `first` to `last`: the number of the first, and their bytes.
     pub fn around(&self, first: u64, last: u64) -> (u64, Range<u64>) {
-        let after = |line| self.marks.partition_point(|mark| mark.0 <= line);
-        let (line, start) =
-            self.marks[..after(first)].last().copied().unwrap_or((1, self.body.start));
-        (line, start..self.marks.get(after(last)).map_or(self.body.end, |mark| mark.1))
+        let marks = self.marks_around(first, last);
+        (self.marks.get(marks.start).map_or(1, |mark| mark.0), self.bytes(marks))
     }
 }

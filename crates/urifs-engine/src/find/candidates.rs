@@ -1,9 +1,12 @@
 //! The entries that a FIND over a folder covers, in path order, and the count of what it leaves out.
 
 use urifs_api::{Failure, Skipped};
-use urifs_scheme::{Cause, Entry, EntryPath, Find, Kind, Problem, Result};
+use urifs_scheme::{Cause, Child, Entry, EntryPath, Find, Kind, Problem, Result};
 
-use super::glob::{Exclusions, PathGlob, Positions};
+use super::{
+    glob::{Exclusions, PathGlob, Positions},
+    pattern::Compiled,
+};
 use crate::{Session, target::Target, walk::Walk};
 
 /// How many failures `skipped` names.
@@ -45,39 +48,51 @@ impl Tally {
     }
 }
 
+/// Which entries below a folder a FIND is about.
+#[derive(Clone, Copy)]
+pub(super) struct Coverage<'a> {
+    pub session: &'a Session,
+    pub base: &'a Target,
+    pub glob: &'a PathGlob,
+    pub exclusions: &'a Exclusions,
+    pub ignore_rules: bool,
+    /// With one, only entries that can be searched are wanted.
+    pub pattern: Option<&'a Compiled>,
+}
+
 pub(super) struct Candidates<'a> {
-    session: &'a Session,
-    base: &'a Target,
-    glob: &'a PathGlob,
-    exclusions: &'a Exclusions,
-    /// Only entries that can be searched are wanted.
-    searching: bool,
+    coverage: Coverage<'a>,
     walk: Walk<'a, Positions>,
-    pub tally: Tally,
+    /// How many names it has come to, if no index gave them.
+    scanned: Option<u64>,
+    tally: Tally,
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(
-        session: &'a Session,
-        base: &'a Target,
-        glob: &'a PathGlob,
-        exclusions: &'a Exclusions,
-        ignore_rules: bool,
-        searching: bool,
-    ) -> Result<Self> {
-        let mut walk = Walk::new(
-            session,
-            base,
-            Find { ignore_rules, suffix: glob.suffix.clone(), ..Find::default() },
-        );
-        walk.enter(None, |children| glob.inside(&glob.start(), children))?;
-        Ok(Self { session, base, glob, exclusions, searching, walk, tally: Tally::default() })
+    pub fn new(coverage: Coverage<'a>) -> Result<Self> {
+        let Coverage { session, base, glob, ignore_rules, .. } = coverage;
+        let call = Find { ignore_rules, suffix: glob.suffix.clone(), ..Find::default() };
+        let (mut walk, narrowed) = (Walk::new(session, base, call), coverage.narrowed());
+        let scanned = narrowed.is_none().then_some(0);
+        let start = |children: &[Child]| glob.inside(&glob.start(), children);
+        match narrowed {
+            Some(children) => walk.enter_listed(base.real.path.clone(), children, start)?,
+            None => walk.enter(None, start)?,
+        }
+        Ok(Self { coverage, walk, scanned, tally: Tally::default() })
+    }
+
+    pub fn finish(self) -> Tally {
+        self.scanned.inspect(|names| self.coverage.note_scan(*names));
+        self.tally
     }
 
     /// The next one, with its real path.
     pub fn next(&mut self) -> Result<Option<(EntryPath, Entry)>> {
-        let Self { session, base, glob, searching, .. } = *self;
+        let Coverage { session, base, glob, exclusions, ignore_rules, pattern } = self.coverage;
+        let searching = pattern.is_some();
         while let Some((path, mut child, positions)) = self.walk.next() {
+            self.scanned = self.scanned.map(|names| names + 1);
             let leads_on =
                 matches!(child.entry.kind, Kind::Folder | Kind::Link { to_folder: true, .. });
             let mut below = Vec::new();
@@ -90,7 +105,9 @@ impl<'a> Candidates<'a> {
             let taken = matched && if leads_on { glob.takes_folders } else { glob.takes_entries };
             if !taken && below.is_empty() {
                 continue;
-            } else if child.ignored || self.exclusions.exclude(session, base, &path) {
+            } else if child.ignored && ignore_rules
+                || exclusions.exclude(session, base, &child.name, || path.clone())
+            {
                 self.tally.skipped.ignored += 1;
                 continue;
             } else if !session.admits(base, &path) {

@@ -112,6 +112,25 @@ impl PathGlob {
         ))
     }
 
+    /// The most names that a path which it takes can have.
+    pub fn depth(&self) -> usize {
+        let crosses = self.steps.iter().any(|step| matches!(step, Step::AnyDepth));
+        let runs = self.steps.split(|step| matches!(step, Step::Accept)).map(<[Step]>::len);
+        if crosses { usize::MAX } else { runs.max().unwrap_or_default() }
+    }
+
+    /// Whether it takes an entry of this name in some folder.
+    pub fn could_take(&self, name: &[u8]) -> bool {
+        name.ends_with(self.suffix.as_bytes())
+            && self.steps.windows(2).any(|steps| match steps {
+                [Step::Name { literal, glob }, Step::Accept] => {
+                    literal == name || glob.as_ref().is_some_and(|glob| glob.matches(name))
+                }
+                [_, last] => matches!(last, Step::Accept),
+                _ => false,
+            })
+    }
+
     /// The first step of each alternative.
     pub fn start(&self) -> Vec<usize> {
         (0..self.steps.len())
@@ -194,13 +213,23 @@ impl Exclusions {
         })
     }
 
-    /// Whether a real path below `base` is excluded.
-    pub fn exclude(&self, session: &Session, base: &Target, path: &EntryPath) -> bool {
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.paths.is_empty()
+    }
+
+    /// Whether a name at a real path below `base` is excluded.
+    pub fn exclude(
+        &self,
+        session: &Session,
+        base: &Target,
+        name: &[u8],
+        path: impl FnOnce() -> EntryPath,
+    ) -> bool {
         let has =
             |set: &GlobSet, bytes: &[u8]| set.is_match_candidate(&Candidate::from_bytes(bytes));
-        !self.names.is_empty() && has(&self.names, path.name())
+        !self.names.is_empty() && has(&self.names, name)
             || !self.paths.is_empty() && {
-                let shown = base.descendant(path).shown.path;
+                let shown = base.descendant(&path()).shown.path;
                 let callers = session.caller().base().filter(|_| base.scheme.is_local());
                 let relatives = callers
                     .into_iter()

@@ -30,6 +30,7 @@ pub(super) struct Wanted {
     pub width: usize,
     pub revs: bool,
     pub locators: bool,
+    pub mimetypes: bool,
     pub resume: Option<Resume>,
     /// Counted from 1, or from the row after `resume`.
     pub first_row: u64,
@@ -41,8 +42,8 @@ pub(super) struct Wanted {
 }
 
 impl Wanted {
-    pub fn new(session: &Session, request: &FindRequest, shows_revs: bool) -> Self {
-        let is_model = session.caller().is_model();
+    pub fn new(session: &Session, request: &FindRequest, sink: &dyn Sink) -> Self {
+        let (is_model, shows_revs) = (session.caller().is_model(), sink.wants_revs());
         let (first_row, last_row, resume) = match request.page.as_ref().map(|page| &page.0) {
             None => (1, u64::MAX, None),
             Some(Page::Rows(first, last)) => (*first, *last, None),
@@ -59,6 +60,7 @@ impl Wanted {
             first_row,
             last_row,
             locators: shows_revs,
+            mimetypes: sink.wants_mimetypes(),
             session: session.clone(),
             full: false.into(),
             abandoned: false.into(),

@@ -29,7 +29,7 @@ impl Host {
         let engine = Registry::new(built_in.into_iter().chain(schemes)).map(|registry| {
             let store = Store::new(Sqlite::new(top.join("store.db")));
             (
-                Engine::new(store, top.join("state"), |pdf, _| urifs_derive::text::pdf(pdf)),
+                Engine::new(store, top.join("state"), |pdf, _| urifs_derive::text::pdf(pdf), false),
                 registry.into(),
             )
         });
@@ -38,6 +38,7 @@ impl Host {
 
     pub fn session(&self, caller: &Value) -> Result<Session> {
         let rules = Rules {
+            index: Default::default(),
             timeout: std::time::Duration::from_secs(20),
             secrets: Secrets::new(None, &[])?,
             schemes: Default::default(),

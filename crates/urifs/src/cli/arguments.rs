@@ -108,9 +108,17 @@ pub enum Command {
         #[command(subcommand)]
         verdict: Option<Verdict>,
     },
+    /// Index a tree now, so that FIND reads only the files that can match. Large trees get one by themselves.
+    Index {
+        #[arg(value_name = "DIR")]
+        uri: OsString,
+        /// Drop its index
+        #[arg(long)]
+        remove: bool,
+    },
     /// Run the JSON request on standard input, and print the JSON result
     Call {
-        /// read, find, edit, copy, move, delete, undo, log, purge, accept or reject
+        /// read, find, edit, copy, move, delete, undo, log, purge, accept, reject or index
         op: String,
     },
     /// Serve a model through MCP on standard input and output
@@ -127,7 +135,7 @@ pub enum Command {
     /// Write, check, install and manage schemes that are dynamic libraries
     #[command(subcommand)]
     Plugin(PluginCommand),
-    /// Show the daemon's process, socket and version
+    /// Show the daemon's process, socket, version and indexes
     Status,
     /// Stop the daemon once its requests have finished
     Stop,

@@ -9,7 +9,7 @@ use super::print;
 use crate::{
     link::Link,
     log, system,
-    view::{complaint, printable},
+    view::{complaint, index_line, printable},
     wire::{Ending, VERSION},
 };
 
@@ -33,14 +33,18 @@ pub async fn status(link: &Link, starts: bool, json: bool) -> Result<Ending> {
                 "pid": null,
                 "socket": link.home().socket().to_string_lossy(),
                 "version": VERSION,
+                "indexes": [],
             })
         }
     };
-    let line = |(name, value): (&String, &Value)| {
-        format!(
+    let line = |(name, value): (&String, &Value)| match value {
+        Value::Array(indexes) => {
+            indexes.iter().map(|index| format!("{:<15} {}\n", "index", index_line(index))).collect()
+        }
+        _ => format!(
             "{name:<15} {}\n",
             printable(&value.as_str().map_or(value.to_string(), String::from))
-        )
+        ),
     };
     let lines =
         status.as_object().into_iter().flatten().filter(|(name, _)| *name != "status").map(line);

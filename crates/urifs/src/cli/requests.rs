@@ -54,6 +54,9 @@ pub fn build(command: &Command, caller: &Caller) -> Result<(Op, Bytes)> {
             (Op::Delete, manner.with(json!({"uri": uri(target), "recursive": recursive})))
         }
         Command::Undo { op, manner } => (Op::Undo, manner.with(json!({"op": op}))),
+        Command::Index { uri: folder, remove } => {
+            (Op::Index, json!({"uri": uri(folder), "remove": remove}))
+        }
         Command::Log(log) => log.request(uri),
         Command::Proposals { verdict } => super::journal::proposals(verdict.as_ref()),
         Command::Call { op } => return Ok((op.parse()?, input_text()?.into())),

@@ -122,6 +122,7 @@ fn status(daemon: &Daemon) -> Response {
         "store": home.in_state(STORE).to_string_lossy(),
         "log": home.in_state(log::FILE).to_string_lossy(),
         "uptime_seconds": daemon.started.elapsed().as_secs(),
+        "indexes": daemon.service.engine.indexes.list(),
     });
     respond(StatusCode::OK, format!("{status}\n").into())
 }

@@ -105,6 +105,10 @@ impl Sink for Json<'_> {
         false
     }
 
+    fn wants_mimetypes(&self) -> bool {
+        true
+    }
+
     fn wants_revs(&self) -> bool {
         true
     }
@@ -191,7 +195,7 @@ impl Renderer for Json<'_> {
                 self.output.push(&BASE64_STANDARD.encode(&self.carried)).push("\",")
             }
             Outcome::Found(_) => self.output.push(if self.has_rows { "" } else { ROWS }).push("],"),
-            Outcome::Receipt(_) | Outcome::Log(_) => self.output.push("{"),
+            Outcome::Receipt(_) | Outcome::Log(_) | Outcome::Index(_) => self.output.push("{"),
         };
         self.inside(outcome);
         self.output.push("}\n");

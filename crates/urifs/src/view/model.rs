@@ -310,8 +310,8 @@ impl Renderer for Model<'_> {
             Outcome::Read(reading) => self.reading(reading),
             Outcome::Found(found) => self.found(found),
             Outcome::Receipt(receipt) => self.receipt(receipt),
-            // No tool gives this.
-            Outcome::Log(_) => {}
+            // No tool gives these.
+            Outcome::Log(_) | Outcome::Index(_) => {}
         }
         self.out.pop();
         (self.out.into(), self.ending)

@@ -3,6 +3,7 @@
 mod changes;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use urifs_api::{
     Address, Found, Heading, Line, Listed, Match, Matches, Outcome, Selected, Selection, Sink, clip,
 };
@@ -336,6 +337,9 @@ impl Renderer for Text<'_, '_> {
             Outcome::Found(found) => notes = self.found(found),
             Outcome::Receipt(receipt) => notes = self.receipt(receipt),
             Outcome::Log(log) => notes = self.log(log),
+            Outcome::Index(report) => {
+                self.output.push(&super::index_line(&json!(report))).push("\n");
+            }
         }
         (self.output.bytes, Ending { stderr: notes, ..Ending::default() })
     }

@@ -41,7 +41,7 @@ impl Restorer<'_, '_> {
                 bytes.clone(),
                 Base { size: snapshot.size(), range: 0..snapshot.size(), hash: *hash },
             ),
-            Body::Large { size } => {
+            Body::Large { size, .. } => {
                 let range = shift.and_then(moved).ok_or_else(|| self.diverged(snapshot.target))?;
                 (
                     snapshot.reader.range(range.clone()).map_err(snapshot.unreadable())?,

@@ -28,7 +28,7 @@ pub fn run(library: &Library, json: bool) -> Result<Ending> {
         Home { whole: None, config: own.config, state: top.join("state"), run: top.join("run") };
     super::install(&home.shelf(), library, true)?;
     let (service, owner) =
-        (Service::new(home.clone())?, caller::this_process(&home, &[] as &[&str])?);
+        (Service::new(home.clone(), false)?, caller::this_process(&home, &[] as &[&str])?);
     let mut call = |caller: &Value, op: &str, request: Value| {
         let mut caller = serde_json::from_value(caller.clone()).unwrap_or_else(|_| owner.clone());
         caller.variables.clone_from(&owner.variables);
