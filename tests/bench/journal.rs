@@ -8,20 +8,15 @@ use std::{
     io::Write,
 };
 
-use serde_json::{Value, json};
-use urifs_test_support::{Mcp, World, outside};
+use serde_json::json;
+use urifs_test_support::World;
 
 use crate::{
     doors::toggles,
     numbered_lines,
-    peers::HEADER,
+    peers::{HEADER, call, servers},
     timing::{compare, race},
 };
-
-fn call(server: &mut Mcp, tool: &str, arguments: Value) {
-    let result = server.tool(tool, arguments);
-    assert!(!result.is_error, "{result:?}");
-}
 
 /// Replaces a file durably, with no journal.
 fn bare(world: &World, name: &str, bytes: &[u8]) {
@@ -37,12 +32,7 @@ fn bare(world: &World, name: &str, bytes: &[u8]) {
 pub fn all(world: &World) {
     let (each, batch) = syncs::count(world);
     println!("{HEADER}");
-    let mut ours = world.mcp(&[]);
-    let mut node = Mcp::start(world.program("node").arg(outside("SERVER")).arg(&world.work), None);
-    let mut rust = Mcp::start(
-        world.program(outside("RUST_SERVER")).arg("--allow-write").arg(&world.work),
-        None,
-    );
+    let (mut ours, [mut node, mut rust]) = (world.mcp(&[]), servers(world));
     for (work, size, rounds) in [("4 KB", 4096, 500), ("20 MB", 20_000_000, 9)] {
         for name in ["ours", "node", "rust"] {
             numbered_lines(world, name, size);

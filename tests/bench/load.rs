@@ -1,4 +1,4 @@
-//! Ten minutes of every kind of request at once, with the daemon's memory and descriptors each minute.
+//! Ten minutes of every kind of request at once in an indexed tree, with the daemon's memory and descriptors each minute.
 
 use std::{
     fs,
@@ -85,6 +85,7 @@ pub fn mixed(world: &World) {
         "| Minute | Requests | Resident MiB | Descriptors | Store's MiB |\n|--:|--:|--:|--:|--:|"
     );
     numbered_lines(world, "large", 2_000_000);
+    assert_eq!(world.cli(&["index", "."]).code, Some(0));
     let (pid, requests, is_over) =
         (world.status()["pid"].clone(), AtomicU64::new(0), AtomicBool::new(false));
     let work = |caller: usize| {

@@ -1,7 +1,9 @@
 //! urifs beside its peers, and each operation through each front door. It prints Markdown tables
 //! and asserts no time. `tests/bench/run` installs the peers.
 
+mod chart;
 mod doors;
+mod index;
 mod journal;
 mod load;
 mod peers;
@@ -16,8 +18,11 @@ use urifs_test_support::World;
 type Section = fn(&World);
 
 fn main() {
-    let sections: [(&str, Section); 12] = [
-        ("find", peers::find),
+    let sections: [(&str, Section); 15] = [
+        ("linux", index::linux),
+        ("gcc", index::gcc),
+        ("changing", index::changing),
+        ("scan", peers::scan),
         ("read", peers::read),
         ("query", queries::beside_peers),
         ("growth", queries::growth),

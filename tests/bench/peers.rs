@@ -2,7 +2,7 @@
 
 use std::{fs, thread, time::Duration};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use urifs_test_support::{Mcp, World, outside};
 
 use crate::{
@@ -13,7 +13,22 @@ use crate::{
 pub const HEADER: &str =
     "| Work | urifs | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|";
 
-pub fn find(world: &World) {
+/// What it shows, and arguments that urifs and ripgrep both take.
+pub type Search = (&'static str, &'static [&'static str]);
+
+pub const LINUX: [Search; 8] = [
+    ("Rare literal", &["PM_RESUME"]),
+    ("Common literal", &["spin_lock_irqsave"]),
+    ("Very common literal", &["static"]),
+    ("Ignoring case", &["-i", "pm_resume"]),
+    ("Whole word", &["-w", "jiffies"]),
+    ("Alternatives", &["ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT"]),
+    ("Regex around a literal", &[r"\w+_RESUME\b"]),
+    ("Regex with no literal", &["[A-Z]{12}[0-9]{4}"]),
+];
+
+pub fn scan(world: &World) {
+    world.write(world.home.join("config.toml"), "[index]\nmebibytes = 0");
     println!("{HEADER}");
     let tree = outside("TREE");
     let side_by_side = |work: &str, ours: &[&str], theirs: &[&str]| {
@@ -22,16 +37,7 @@ pub fn find(world: &World) {
         ripgrep.args(["--hidden", "-g", "!.git"]).args(theirs).current_dir(&tree);
         compare(work, "ripgrep", race(9, [&mut || drain(&mut urifs), &mut || drain(&mut ripgrep)]));
     };
-    for (work, arguments) in [
-        ("Rare literal", &["PM_RESUME"][..]),
-        ("Common literal", &["spin_lock_irqsave"]),
-        ("Very common literal", &["static"]),
-        ("Ignoring case", &["-i", "pm_resume"]),
-        ("Whole word", &["-w", "jiffies"]),
-        ("Alternatives", &["ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT"]),
-        ("Regex around a literal", &[r"\w+_RESUME\b"]),
-        ("Regex with no literal", &["[A-Z]{12}[0-9]{4}"]),
-    ] {
+    for (work, arguments) in LINUX {
         let work = format!("{work}, `{}`", arguments.join(" ").replace('|', "\\|"));
         side_by_side(&work, &[&["."], arguments].concat(), &[&["-n"], arguments, &["."]].concat());
     }
@@ -58,39 +64,81 @@ pub fn read(world: &World) {
     for (size, rounds) in [(200, 9), (2000, 3)] {
         let (first, last) = middle(numbered_lines(world, "large", size * 1_000_000));
         let (scope, script) = (format!("{first},{last}"), format!("{first},{last}p;{last}q"));
-        side_by_side(
-            &format!("100 lines from the middle of {size} MB"),
-            rounds,
-            &["read", "large", &scope],
-            &["sed", "-n", &script, "large"],
-        );
+        for (when, flags) in [("first", &["--no-daemon"][..]), ("again", &[])] {
+            side_by_side(
+                &format!("100 lines from the middle of {size} MB, {when}"),
+                rounds,
+                &[&["read", "large", &scope], flags].concat(),
+                &["sed", "-n", &script, "large"],
+            );
+        }
         side_by_side(&format!("All of {size} MB"), rounds, &["read", "large"], &["cat", "large"]);
     }
 }
 
+/// The two file servers: the reference one, and the one in Rust.
+pub fn servers(world: &World) -> [Mcp; 2] {
+    let (mut node, mut rust) = (world.program("node"), world.program(outside("RUST_SERVER")));
+    [node.arg(outside("SERVER")), rust.arg("--allow-write")]
+        .map(|server| Mcp::start(server.arg(&world.work), None))
+}
+
+pub fn call(server: &mut Mcp, tool: &str, arguments: Value) {
+    let result = server.tool(tool, arguments);
+    assert!(!result.is_error, "{result:?}");
+}
+
 pub fn mcp(world: &World) {
     println!("{HEADER}");
-    let mut ours = world.mcp(&[]);
-    let mut theirs =
-        Mcp::start(world.program("node").arg(outside("SERVER")).arg(&world.work), None);
-    let call = |server: &mut Mcp, tool, arguments| assert!(!server.tool(tool, arguments).is_error);
+    let (mut ours, [mut node, mut rust]) = (world.mcp(&[]), servers(world));
     numbered_lines(world, "small", 4096);
     let path = world.work.join("small");
     // A call that follows another program's finds the processor's caches cold, so both ways count.
     for (work, calls) in
         [("`read` of 4 KB, 100 in a row", 100), ("`read` of 4 KB, one at a time", 1)]
     {
+        let read = |server: &mut Mcp, tool, field: &str| {
+            (0..calls).for_each(|_| call(server, tool, json!({field: path})))
+        };
         let times = race(
             3000 / calls,
             [
-                &mut || (0..calls).for_each(|_| call(&mut ours, "read", json!({"uri": path}))),
+                &mut || read(&mut ours, "read", "uri"),
+                &mut || read(&mut node, "read_text_file", "path"),
+                &mut || read(&mut rust, "read_text_file", "path"),
+            ],
+        );
+        let [ours, node, rust] = times.map(|time| time / calls as u32);
+        compare(work, "server-filesystem", [ours, node]);
+        compare(work, "rust-mcp-filesystem", [ours, rust]);
+    }
+    for (size, rounds) in [(20, 31), (200, 15)] {
+        let ((first, last), path) =
+            (middle(numbered_lines(world, "large", size * 1_000_000)), world.work.join("large"));
+        let times = race(
+            rounds,
+            [
                 &mut || {
-                    (0..calls)
-                        .for_each(|_| call(&mut theirs, "read_text_file", json!({"path": path})))
+                    call(
+                        &mut ours,
+                        "read",
+                        json!({"uri": path, "scope": format!("{first},{last}")}),
+                    )
+                },
+                &mut || {
+                    call(
+                        &mut rust,
+                        "read_file_lines",
+                        json!({"path": path, "offset": first - 1, "limit": 100}),
+                    )
                 },
             ],
         );
-        compare(work, "server-filesystem", times.map(|time| time / calls as u32));
+        compare(
+            &format!("100 lines from the middle of {size} MB, again"),
+            "rust-mcp-filesystem",
+            times,
+        );
     }
 }
 

@@ -90,6 +90,9 @@ fn a_change_of_ignore_rules_counts_at_once_wherever_they_are() {
             ("echo b > ../linked.ignore", &["d/a"]),
             ("rm .ignore; ln ../linked.ignore .ignore", &["d/a"]),
             ("echo a > ../linked.ignore", &["d/e/b"]),
+            ("rm .ignore; mkdir .git", &[]),
+            ("rm ~/other d/.gitignore", &["d/e/b"]),
+            ("ln -s nowhere d/.git", all),
         ],
     );
 }
@@ -133,8 +136,25 @@ fn a_write_through_any_known_hard_link_is_seen_under_each_name() {
             ("ln hay hay.o; echo needle > hay.o", &["hay"]),
         ],
     );
-    unheard(&twins, "ln d/e/hay fleeting; echo needle > fleeting; rm fleeting");
-    assert_eq!(twins.needles(), ["d/e/hay", "hay"]);
+}
+
+#[test]
+fn a_write_through_a_name_that_has_gone_is_seen() {
+    let mut twins = Twins::with(&[]);
+    for script in [
+        "ln d/hay b; echo needle > b; rm b",
+        "ln d/hay b; echo needle > b; mv b c; rm c",
+        "ln d/hay b; echo needle > b; echo hay > c; mv c b; rm b",
+        "ln d/hay b; echo needle > b; mv b ../b; rm ../b",
+        "ln d/hay b; exec 3> b; rm b; echo needle >&3",
+        "cp -al d copy; echo needle > copy/hay; rm -r copy",
+    ] {
+        unheard(&twins, script);
+        assert_eq!(twins.needles(), ["d/hay"], "{script}");
+        twins.run(r#"echo hay > d/hay; "$0" index ."#);
+    }
+    twins.run(r#"exec 3> t; ln t log; rm t; "$0" index .; echo needle >&3"#);
+    assert_eq!(twins.needles(), ["log"]);
 }
 
 #[test]

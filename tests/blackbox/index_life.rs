@@ -128,7 +128,7 @@ fn all_together_stay_under_the_size_cap() {
         world.write(format!("{tree}/noise"), noise);
         world.write(format!("{tree}/text"), "needle");
         let report = world.cli(&["index", tree, "--json"]).json();
-        assert_eq!(report["scanned"] == 0, tree != "c");
+        assert_eq!(report["status"], if tree == "c" { 507 } else { 200 });
         assert!(stored(&world).iter().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 1 << 20);
         assert_eq!(output(&world, &["find", tree, "needle", "-l"]), format!("{tree}/text\n"));
     }
@@ -144,4 +144,19 @@ fn updates_do_not_pile_up() {
     }
     assert!(stored(&world).len() < 8);
     assert_eq!(output(&world, &["find", ".", "needle", "-l"]), "kept\n");
+}
+
+#[test]
+fn temporary_files_and_hard_links_cause_no_file_to_be_read_again() {
+    let world = large_world();
+    let script = r#"cp -al 1 linked; cp -al 9 linked-too; touch busy
+        while [ -e busy ]; do echo x > temporary; rm temporary; done &
+        "$0" index . --json; rm busy; wait"#;
+    assert!(shell(&world, script).json()["scanned"].as_u64().unwrap() < 3);
+    let before = stored(&world);
+    // Once the sweep has caught this, it has been over the rest.
+    assert_eq!(shell(&world, "ln 8/0 ../too; echo last > ../too").code, Some(0));
+    eventually("it is caught", || world.cli(&["find", ".", "last"]).code == Some(0));
+    assert!(is_narrowed(&world, "."));
+    assert!(before.iter().all(|(segment, _)| segment.exists()));
 }

@@ -63,3 +63,14 @@ fn a_model_pages_through_all_of_it_and_its_anchors_still_map() {
         format!("new\n{}", text.replace("line 9\n", "nine\n")).as_bytes()
     );
 }
+
+#[test]
+fn a_document_whose_source_was_paged_still_gives_a_model_its_text() {
+    let world = world();
+    world.write("text", format!("%PDF-1.4\n{}", numbered(100_000)));
+    let mut model = world.model();
+    for _ in 0..20 {
+        model.expect(200, "read", json!({"uri": "text#body", "scope": "1,2"}));
+        model.expect(422, "read", json!({"uri": "text"}));
+    }
+}

@@ -12,6 +12,14 @@ need_from_debian() {
     fi
 }
 
+# A package, and the archive of sources in it.
+unpack_from_debian() (
+    cd "$outside" || exit
+    apt-get download "$1" || { apt-get update && apt-get download "$1"; }
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -xO "$2" | tar -xJ
+    rm "$1"_*.deb
+)
+
 need_ripgrep() {
     export URIFS_TEST_RG="$outside/ripgrep/bin/rg"
     if [ -x "$URIFS_TEST_RG" ]; then
@@ -32,15 +40,23 @@ need_linux_tree() {
     if [ -d "$URIFS_TEST_TREE/.git" ]; then
         return
     fi
-    (
-        cd "$outside" || exit
-        apt-get download linux-source-6.1 || { apt-get update && apt-get download linux-source-6.1; }
-        dpkg-deb --fsys-tarfile linux-source-6.1_*.deb | tar -xO ./usr/src/linux-source-6.1.tar.xz | tar -xJ
-        rm linux-source-6.1_*.deb
-        # Debian's packaging ignores everything at the top, and git's rules count only in a repository.
-        sed -i '/^\/\*$/d' "$URIFS_TEST_TREE/.gitignore"
-        git init -q "$URIFS_TEST_TREE"
-    )
+    unpack_from_debian linux-source-6.1 ./usr/src/linux-source-6.1.tar.xz
+    # Debian's packaging ignores everything at the top, and git's rules count only in a repository.
+    sed -i '/^\/\*$/d' "$URIFS_TEST_TREE/.gitignore"
+    git init -q "$URIFS_TEST_TREE"
+}
+
+need_gcc_tree() {
+    export URIFS_TEST_SECOND_TREE="$outside/gcc-12.2.0"
+    if [ ! -d "$URIFS_TEST_SECOND_TREE" ]; then
+        unpack_from_debian gcc-12-source ./usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz
+    fi
+}
+
+need_code_search() {
+    need_from_debian csearch codesearch
+    URIFS_TEST_CSEARCH="$(command -v csearch)" URIFS_TEST_CINDEX="$(command -v cindex)"
+    export URIFS_TEST_CSEARCH URIFS_TEST_CINDEX
 }
 
 need_python_tools() {

@@ -1,4 +1,4 @@
-//! FIND against ripgrep, occurrence for occurrence, on a large real tree.
+//! FIND against ripgrep, occurrence for occurrence, on a large real tree, with and without an index.
 
 use std::{collections::BTreeSet, fs, path::Path};
 
@@ -85,10 +85,13 @@ fn by_urifs(world: &World, tree: &Path, flags: &[&str], pattern: &str) -> BTreeS
 fn find_reports_the_occurrences_that_ripgrep_does() {
     let (world, tree) =
         (World::new(env!("CARGO_BIN_EXE_urifs")), outside("TREE").canonicalize().unwrap());
+    assert_eq!(run(world.command(&["index"]).arg(&tree), b"").code, Some(0));
     let mut compared = 0;
     for (flags, pattern) in PATTERNS {
         let (theirs, ours) =
             (by_ripgrep(&world, &tree, flags, pattern), by_urifs(&world, &tree, flags, pattern));
+        let scanned = by_urifs(&world, &tree, &[flags, &["--no-daemon"]].concat(), pattern);
+        assert!(ours == scanned, "{pattern} gives other rows with the index than without");
         // ripgrep decodes no legacy encoding, stops at a late NUL, and takes a CR for part of its line.
         let reads_alike = |(path, _): &&Occurrence| {
             fs::read_to_string(tree.join(path)).is_ok_and(|text| !text.contains(['\0', '\r']))

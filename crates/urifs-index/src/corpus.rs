@@ -77,11 +77,18 @@ impl Corpus {
         self.by_stamp.get(&stamp).copied()
     }
 
+    pub fn stamp(&self, known: Known) -> Option<Stamp> {
+        let segment = self.slots[usize::from(known.slot)].as_ref()?;
+        Some(segment.records()[usize::from(known.record)].stamp)
+    }
+
     /// The record's file was written to. Its stamp need not show that, if the write went through a
     /// mapping or was underway when the file was read.
     pub fn retire(&mut self, known: Known) {
-        if let Some(segment) = &self.slots[usize::from(known.slot)] {
-            self.by_stamp.remove(&segment.records()[usize::from(known.record)].stamp);
+        if let Some((stamp, segment)) =
+            self.stamp(known).zip(self.slots[usize::from(known.slot)].as_ref())
+        {
+            self.by_stamp.remove(&stamp);
             disk::retire(&segment.path, known.record);
         }
     }

@@ -19,8 +19,8 @@ const TICK: Duration = Duration::from_secs(1);
 const IN_USE: Duration = Duration::from_secs(600);
 const SWEEPS_IN_USE: Duration = Duration::from_secs(2);
 const SWEEPS_IDLE: Duration = Duration::from_secs(30);
-/// Sweeping takes at most one part in this many of one core.
-const SWEEPS_SHARE: u32 = 50;
+/// Sweeping and catching up each take at most one part in this many of one core.
+const SHARE: u32 = 50;
 /// Dirty files are left to scans until they cost as much as reading this many bytes.
 const WORTH_AN_UPDATE: u64 = 1 << 20;
 const COST_OF_OPENING: u64 = 16 << 10;
@@ -30,11 +30,13 @@ pub fn keep(tree: &Tree, snapshot: &Mutex<Snapshot>, updated: &(dyn Fn() + Sync)
     let watcher = snapshot.lock().watcher();
     let (mut swept, mut sweeping, mut considered) =
         (Instant::now(), Duration::ZERO, Instant::now());
+    let mut rests_until = Instant::now();
     thread::scope(|scope| {
         let mut updater: Option<thread::ScopedJoinHandle<()>> = None;
         while !tree.is_closed() {
             let is_in_use = tree.last_use.lock().elapsed() < IN_USE;
-            let (is_behind, has_dirty) = follow(tree, &mut snapshot.lock(), is_in_use);
+            let (is_behind, has_dirty) =
+                follow(tree, &mut snapshot.lock(), is_in_use, &mut rests_until);
             let is_due = is_in_use && has_dirty && considered.elapsed() >= TICK;
             if updater.as_ref().is_none_or(|updater| updater.is_finished())
                 && (!tree.is_ready() || is_due)
@@ -43,7 +45,7 @@ pub fn keep(tree: &Tree, snapshot: &Mutex<Snapshot>, updated: &(dyn Fn() + Sync)
                 updater = Some(scope.spawn(|| update(tree, snapshot, updated)));
             }
             let interval = if is_in_use { SWEEPS_IN_USE } else { SWEEPS_IDLE };
-            if tree.is_ready() && swept.elapsed() >= interval.max(sweeping * SWEEPS_SHARE) {
+            if tree.is_ready() && swept.elapsed() >= interval.max(sweeping * SHARE) {
                 let start = Instant::now();
                 sweep(tree, snapshot, is_in_use);
                 (swept, sweeping) = (Instant::now(), start.elapsed());
@@ -56,11 +58,19 @@ pub fn keep(tree: &Tree, snapshot: &Mutex<Snapshot>, updated: &(dyn Fn() + Sync)
 }
 
 /// Takes in the events. Says whether folders are still to be listed, and files to be read.
-fn follow(tree: &Tree, snapshot: &mut Snapshot, is_in_use: bool) -> (bool, bool) {
+fn follow(
+    tree: &Tree,
+    snapshot: &mut Snapshot,
+    is_in_use: bool,
+    rests_until: &mut Instant,
+) -> (bool, bool) {
     snapshot.drain();
-    if is_in_use && snapshot.is_behind() && snapshot.last_event.elapsed() >= QUIET {
+    let start = Instant::now();
+    if is_in_use && snapshot.is_behind() && start >= (snapshot.last_event + QUIET).max(*rests_until)
+    {
         let _ = snapshot.catch_up().map_err(|error| tree.fail(&error));
         snapshot.drain();
+        *rests_until = start + start.elapsed() * SHARE;
     }
     (snapshot.is_behind(), snapshot.has_dirty())
 }
@@ -98,7 +108,7 @@ fn sweep(tree: &Tree, snapshot: &Mutex<Snapshot>, is_in_use: bool) {
     if !tree.drawer.exists() {
         return tree.close();
     } else if is_in_use {
-        let _ = tree.drawer.label(&tree.path);
+        let _ = tree.label();
     }
     let folders = snapshot.lock().folders();
     for folder in folders.iter().take_while(|_| !tree.is_closed()) {

@@ -7,6 +7,7 @@ mod digest;
 mod events;
 mod grounds;
 mod listing;
+mod newcomers;
 mod selection;
 mod sweep;
 mod texts;
@@ -14,11 +15,11 @@ mod watches;
 
 use std::{io, sync::Arc, time::Instant};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 pub use selection::{Interest, Judge};
 use urifs_scheme::EntryPath;
 
-use self::{digest::Digest, events::Newcomer, grounds::Ground, watches::Watches};
+use self::{digest::Digest, grounds::Ground, newcomers::Newcomers, watches::Watches};
 use crate::{
     Origin,
     corpus::{Corpus, Known},
@@ -87,7 +88,7 @@ enum Text {
 pub struct Snapshot {
     top: Folder,
     ties: Ties,
-    newcomers: HashMap<EntryPath, Newcomer>,
+    newcomers: Newcomers,
     judges: Vec<String>,
     pub last_event: Instant,
 }
@@ -152,7 +153,7 @@ impl Snapshot {
             self.list_stale()?;
             self.ties.is_in_doubt = false;
         }
-        self.newcomers.values_mut().for_each(|newcomer| newcomer.was_seen = true);
+        self.newcomers.see_all();
         Ok(())
     }
 

@@ -17,10 +17,15 @@ pub enum Happening {
     Written,
     /// Its mode, owner, times or number of links.
     Attributes,
-    Created,
+    Created {
+        is_folder: bool,
+    },
     Deleted,
-    /// It was renamed, from here or to here, or is no longer watched.
-    Moved,
+    /// The two ends of a rename, with a number that pairs them.
+    Left(u32),
+    Came(u32),
+    /// Its watch has ended.
+    Lost,
 }
 
 pub enum Event<'a> {

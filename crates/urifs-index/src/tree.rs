@@ -45,11 +45,15 @@ impl Tree {
     pub fn load(&self, origin: &Arc<dyn Origin>) -> io::Result<&Mutex<Snapshot>> {
         let loaded = self.snapshot.get_or_init(|| {
             let snapshot = Snapshot::take(&self.path, origin.clone(), Corpus::load(&self.drawer));
-            let labelled =
-                snapshot.and_then(|snapshot| self.drawer.label(&self.path).map(|()| snapshot));
+            let labelled = snapshot.and_then(|snapshot| self.label().map(|()| snapshot));
             labelled.map(Mutex::new).map_err(|error| (self.fail(&error), error.to_string()))
         });
         loaded.as_ref().map_err(|(kind, why)| io::Error::new(*kind, &**why))
+    }
+
+    /// Marks it as just used, unless it has been removed meanwhile.
+    pub fn label(&self) -> io::Result<()> {
+        if self.is_closed() { Ok(()) } else { self.drawer.label(&self.path) }
     }
 
     pub fn loaded(&self) -> Option<&Mutex<Snapshot>> {
@@ -104,7 +108,7 @@ impl Tree {
         let _turn = self.turn.lock();
         self.waiting.fetch_sub(is_urgent.into(), SeqCst);
         if is_urgent {
-            self.drawer.label(&self.path)?;
+            self.label()?;
             snapshot.lock().overhaul();
         }
         let goes_on = |progress| {

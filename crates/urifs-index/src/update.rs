@@ -28,6 +28,8 @@ const MOST_READERS: usize = 4;
 const RUN: usize = 256;
 /// A larger file is always scanned.
 const LARGEST: u64 = 1 << 30;
+const TOO_LARGE: &str = "its index would pass `mebibytes` under `[index]` in config.toml, so FIND \
+    scans the files that did not fit";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Urgency {
@@ -89,7 +91,7 @@ impl Update<'_> {
             total: Some(files.len() as u64),
             message: "Indexing".into(),
         };
-        let (mut outcome, mut is_full) = (Ok(true), false);
+        let mut outcome = Ok(true);
         thread::scope(|scope| {
             let (sender, news) = unbounded();
             for sender in vec![sender; count.min(files.len().div_ceil(RUN))] {
@@ -97,12 +99,14 @@ impl Update<'_> {
             }
             loop {
                 match news.recv_timeout(Duration::from_millis(20)) {
-                    Ok(News::Segment(Ok(segment), paths)) => {
-                        is_full = is_full || !drawer.make_room(origin.limits().bytes);
-                        match is_full {
-                            true => disk::remove_segment(&segment.path),
-                            false => self.snapshot.lock().install(*segment, &paths),
-                        }
+                    Ok(News::Segment(Ok(segment), paths))
+                        if drawer.make_room(origin.limits().bytes) =>
+                    {
+                        self.snapshot.lock().install(*segment, &paths)
+                    }
+                    Ok(News::Segment(Ok(segment), _)) => {
+                        disk::remove_segment(&segment.path);
+                        outcome = Err(io::Error::new(io::ErrorKind::StorageFull, TOO_LARGE));
                     }
                     Ok(News::Segment(Err(error), _)) => outcome = Err(error),
                     Ok(News::Passed(path)) => self.snapshot.lock().pass(path),
@@ -113,15 +117,15 @@ impl Update<'_> {
                 if outcome.is_ok() && !(self.goes_on)(progress()) {
                     outcome = Ok(false);
                 }
-                readers.stops.store(is_full || !matches!(outcome, Ok(true)), Relaxed);
+                readers.stops.store(!matches!(outcome, Ok(true)), Relaxed);
             }
         });
         let mut snapshot = self.snapshot.lock();
         match outcome {
             Ok(false) => snapshot.defer(),
-            Ok(true) if !is_full => drop((self.goes_on)(progress())),
+            Ok(true) => drop((self.goes_on)(progress())),
             // Reading them again would only fail again.
-            _ => files.iter().for_each(|path| snapshot.pass(path)),
+            Err(_) => files.iter().for_each(|path| snapshot.pass(path)),
         }
         outcome
     }

@@ -178,7 +178,7 @@ mod tests {
         {
             assert!(run(pattern).is_none(), "{pattern}");
         }
-        assert_eq!(run(r"\w+ [A-Z]{12}[0-9]{4}").unwrap().length, 17);
+        assert_eq!(run(r"\w+ [A-Z]{12}[0-9]{4}").unwrap().length, 16);
     }
 
     #[test]

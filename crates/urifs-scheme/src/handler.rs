@@ -30,6 +30,15 @@ pub struct Find {
     pub witness: Witness,
 }
 
+impl Find {
+    /// Whether an entry's name ends in the [`suffix`](Self::suffix).
+    pub fn takes(&self, name: &[u8]) -> bool {
+        // Not `ends_with`: `memcmp` takes over 100 ns for an empty string on some processors.
+        name.len() >= self.suffix.len()
+            && name.iter().rev().zip(self.suffix.bytes().rev()).all(|(a, b)| *a == b)
+    }
+}
+
 /// Is told of each local path whose presence or content decides what a folder's listing ignores,
 /// before that is looked at. The engine lists the folder again when one of them has changed.
 #[derive(Clone, Default)]

@@ -39,7 +39,7 @@ fn list(
 
     let (mut children, versions) = (Vec::new(), call.versions);
     for (name, file_type) in names {
-        if file_type == FileType::RegularFile && !name.ends_with(call.suffix.as_bytes()) {
+        if file_type == FileType::RegularFile && !call.takes(&name) {
             continue;
         }
         let path = folder.path.join(&name);

@@ -39,7 +39,7 @@ impl Rules {
             rules.enter(folder, |name| {
                 let path = folder.as_path().join(name);
                 witness.note(&path);
-                path.exists()
+                path.symlink_metadata().is_ok()
             })
         })
     }

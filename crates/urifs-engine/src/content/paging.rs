@@ -124,7 +124,8 @@ impl Session {
 impl Snapshot<'_> {
     /// Lets the next READ of this version begin at its page.
     pub fn remember_survey(&self, document: &Document) -> Result<()> {
-        if !self.is_worth_a_survey {
+        // A model's READ of a packed document gives its `#text`.
+        if !self.is_worth_a_survey || self.is_packed_document()? {
             return Ok(());
         }
         let (survey, hashes) = match (document, &self.body) {

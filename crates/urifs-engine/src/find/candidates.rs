@@ -72,7 +72,7 @@ impl<'a> Candidates<'a> {
     pub fn new(coverage: Coverage<'a>) -> Result<Self> {
         let Coverage { session, base, glob, ignore_rules, .. } = coverage;
         let call = Find { ignore_rules, suffix: glob.suffix.clone(), ..Find::default() };
-        let (mut walk, narrowed) = (Walk::new(session, base, call), coverage.narrowed());
+        let (narrowed, mut walk) = (coverage.narrowed(&call), Walk::new(session, base, call));
         let scanned = narrowed.is_none().then_some(0);
         let start = |children: &[Child]| glob.inside(&glob.start(), children);
         match narrowed {

@@ -2,7 +2,7 @@
 
 use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 use urifs_match::{NameGlob, alternatives, is_glob, unescape};
-use urifs_scheme::{Cause, Child, EntryPath, Result};
+use urifs_scheme::{Cause, Child, EntryPath, Kind, Result};
 
 use super::pattern::bad_pattern;
 use crate::{Session, target::Target, uri::Spelling};
@@ -121,14 +121,13 @@ impl PathGlob {
 
     /// Whether it takes an entry of this name in some folder.
     pub fn could_take(&self, name: &[u8]) -> bool {
-        name.ends_with(self.suffix.as_bytes())
-            && self.steps.windows(2).any(|steps| match steps {
-                [Step::Name { literal, glob }, Step::Accept] => {
-                    literal == name || glob.as_ref().is_some_and(|glob| glob.matches(name))
-                }
-                [_, last] => matches!(last, Step::Accept),
-                _ => false,
-            })
+        self.steps.windows(2).any(|steps| match steps {
+            [Step::Name { literal, glob }, Step::Accept] => {
+                literal == name || glob.as_ref().is_some_and(|glob| glob.matches(name))
+            }
+            [_, last] => matches!(last, Step::Accept),
+            _ => false,
+        })
     }
 
     /// The first step of each alternative.
@@ -147,7 +146,13 @@ impl PathGlob {
                 (first..).find(|at| !matches!(self.steps[*at], Step::AnyDepth)).unwrap_or(first);
             positions.extend((first..=last).map(|at| match &self.steps[at] {
                 Step::Name { literal, .. } => {
-                    (at, children.binary_search_by(|child| child.name.cmp(literal)).is_ok())
+                    let found = children.binary_search_by(|child| child.name.cmp(literal)).ok();
+                    // An entry cannot be what a path goes on through.
+                    let serves = |found: usize| {
+                        children[found].entry.kind != Kind::Entry
+                            || matches!(self.steps[at + 1], Step::Accept)
+                    };
+                    (at, found.is_some_and(serves))
                 }
                 _ => (at, false),
             }));

@@ -1,20 +1,20 @@
 //! Asks an index for the part of a folder that can matter to a FIND.
 
 use urifs_index::{Interest, Judge, Need};
-use urifs_scheme::{Child, EntryPath};
+use urifs_scheme::{Child, EntryPath, Find};
 
 use super::{candidates::Coverage, pattern::Compiled};
 
 impl Coverage<'_> {
     /// The folder's children, less those that would give neither a row nor a count in `skipped`.
-    pub fn narrowed(&self) -> Option<Vec<Child>> {
+    pub fn narrowed(&self, call: &Find) -> Option<Vec<Child>> {
         let Self { session, base, glob, exclusions, .. } = *self;
         let lines = match self.pattern {
             Some(Compiled::Lines(pattern)) if base.real.channel.is_none() => Some(pattern),
             _ => None,
         };
         let (names, excludes, denies) = (
-            |name: &[u8]| glob.could_take(name),
+            |name: &[u8]| call.takes(name) && glob.could_take(name),
             |folder: &EntryPath, name: &[u8]| {
                 exclusions.exclude(session, base, name, || folder.join(name))
             },

@@ -7,18 +7,6 @@ use urifs_scheme::EntryPath;
 use super::{Descent, Snapshot, Text, What};
 use crate::system::{Event, Happening};
 
-const MOST_NEWCOMERS: usize = 100_000;
-
-/// A name that has been created. If it is written to and deleted before anyone has looked, it may
-/// have been a hard link, and nothing says to which file.
-#[derive(Default)]
-pub(super) struct Newcomer {
-    was_written: bool,
-    was_deleted: bool,
-    /// That counts once the events up to then are in, which may show that it was another's name.
-    pub was_seen: bool,
-}
-
 impl Snapshot {
     pub fn drain(&mut self) {
         self.watcher().drain(|event| {
@@ -28,28 +16,27 @@ impl Snapshot {
             };
             let paths = self.ties.watches.paths(watch).iter();
             for path in paths.map(|path| path.join(name.unwrap_or_default())).collect::<Vec<_>>() {
-                self.mark(&path, happening);
-                self.follow_newcomer(path, happening);
+                let is_known = self.mark(&path, happening);
+                self.ties.is_in_doubt |= self.newcomers.follow(path, happening, is_known);
             }
         });
-        if self.newcomers.len() > MOST_NEWCOMERS {
-            self.newcomers.clear();
-            self.ties.is_in_doubt = true;
-        }
-        self.newcomers.retain(|_, newcomer| !newcomer.was_seen);
-        self.newcomers.shrink_to(self.newcomers.len() * 4);
+        self.ties.is_in_doubt |= self.newcomers.settle();
     }
 
-    pub(super) fn mark(&mut self, path: &EntryPath, happening: Happening) {
+    /// Says whether the snapshot had something at the path.
+    pub(super) fn mark(&mut self, path: &EntryPath, happening: Happening) -> bool {
         let (Self { top, ties, .. }, parent) = (&mut *self, path.join(".."));
         let Some(folder) =
             top.descend(&ties.path, &parent, Descent::Change).filter(|_| *path != ties.path)
         else {
-            return self.top.is_stale = true;
+            self.top.is_stale = true;
+            return true;
         };
         let is_ground = folder.grounds.iter().any(|ground| ground.path == *path);
         let stays = matches!(happening, Happening::Written | Happening::Attributes);
-        let stale = match folder.child(path.name()) {
+        let node = folder.child(path.name()).filter(|node| !matches!(node.what, What::Gone));
+        let is_known = node.is_some();
+        let stale = match node {
             Some(node) if !stays => {
                 ties.release(&parent, node);
                 Some(&parent)
@@ -72,19 +59,6 @@ impl Snapshot {
             None => (!stays).then_some(&parent),
         };
         stale.into_iter().for_each(|folder| self.mark_stale(folder));
-    }
-
-    fn follow_newcomer(&mut self, path: EntryPath, happening: Happening) {
-        match happening {
-            Happening::Created => return self.newcomers.entry(path).or_default().was_seen = false,
-            // Under its new name it is looked at, or is outside the tree.
-            Happening::Moved => _ = self.newcomers.remove(&path),
-            _ => {}
-        }
-        if let Some(newcomer) = self.newcomers.get_mut(&path) {
-            newcomer.was_written |= happening == Happening::Written;
-            newcomer.was_deleted |= happening == Happening::Deleted;
-            self.ties.is_in_doubt |= newcomer.was_written && newcomer.was_deleted;
-        }
+        is_known
     }
 }

@@ -12,6 +12,8 @@ use crate::{status::Stamp, system};
 enum State {
     Absent,
     Folder,
+    /// A link that leads nowhere.
+    Dangling,
     /// `None` if it had not settled, which then counts as a change.
     File(Option<Stamp>),
 }
@@ -27,7 +29,7 @@ pub(super) struct Ground {
 
 fn state(path: &[u8]) -> State {
     match system::status(None, path, true) {
-        Err(_) => State::Absent,
+        Err(_) => system::status(None, path, false).map_or(State::Absent, |_| State::Dangling),
         Ok(status) if status.is_folder => State::Folder,
         Ok(status) => State::File(status.settled()),
     }

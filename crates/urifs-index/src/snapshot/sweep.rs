@@ -3,7 +3,10 @@
 use urifs_scheme::EntryPath;
 
 use super::{Descent, Snapshot, Text, What};
-use crate::system::{self, Happening};
+use crate::{
+    status::Status,
+    system::{self, Happening},
+};
 
 impl Snapshot {
     /// The watched folders, each before those that it holds.
@@ -22,7 +25,8 @@ impl Snapshot {
         let Some(folder) = top.descend(&ties.path, path, Descent::Look) else { return };
         let opened = system::open(path.as_path()).ok();
         let Some(opened) = opened.filter(|opened| ties.watches.is_on(folder.watch, opened)) else {
-            return self.mark(path, Happening::Moved);
+            self.mark(path, Happening::Lost);
+            return;
         };
         let stamp = system::status(Some(&opened), b".", false).map(|status| status.stamp());
         let mut is_stale = stamp.ok().is_none_or(|stamp| folder.stamp != Some(stamp))
@@ -30,21 +34,18 @@ impl Snapshot {
         let mut has_changed = false;
         for node in &mut folder.children {
             match &mut node.what {
-                What::File(text @ Text::Indexed(_), _) => {
+                What::File(text, _) => {
+                    let Text::Indexed(known) = *text else { continue };
                     let status = system::status(Some(&opened), &node.name, false).ok();
-                    let known = status.as_ref().and_then(|status| ties.corpus.get(status.stamp()));
-                    // Through a mapping, whose next writes may not even change the file's times.
-                    let was_mapped = has_all_events
-                        && known.is_none()
-                        && status.is_some_and(|file| file.modified == file.changed);
-                    if known.map(Text::Indexed) != Some(*text) {
-                        *text = if was_mapped { Text::Passed } else { Text::Dirty };
-                        has_changed = true;
+                    if status.as_ref().map(Status::stamp) != ties.corpus.stamp(known) {
+                        // Through a mapping, whose next writes may not even change the file's times.
+                        let was_mapped = has_all_events
+                            && status.is_some_and(|file| {
+                                file.modified == file.changed && !file.has_other_ways
+                            });
+                        (*text, has_changed) =
+                            (if was_mapped { Text::Passed } else { Text::Dirty }, true);
                     }
-                }
-                // The event that would have spoiled the reading may be among those lost.
-                What::File(text @ Text::Reading, _) if !has_all_events => {
-                    (*text, has_changed) = (Text::Dirty, true)
                 }
                 // A watch may be free by now.
                 What::Unwatched => {

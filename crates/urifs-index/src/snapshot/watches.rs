@@ -36,7 +36,10 @@ impl Watches {
         if !self.paths.contains_key(&watch) {
             if TAKEN.load(Relaxed) >= self.most {
                 self.watcher.remove(watch);
-                return Err(io::Error::other("`watches` under `[index]` is reached"));
+                return Err(io::Error::new(
+                    io::ErrorKind::Unsupported,
+                    "no watch is left; raise `watches` under `[index]` in config.toml",
+                ));
             }
             TAKEN.fetch_add(1, Relaxed);
         }

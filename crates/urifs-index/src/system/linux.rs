@@ -64,7 +64,10 @@ impl Watcher {
             format!("/proc/self/fd/{}", opened.as_raw_fd()),
             events,
         ) {
-            Err(Errno::NOSPC) => Err(io::Error::other("`fs.inotify.max_user_watches` is reached")),
+            Err(Errno::NOSPC) => Err(io::Error::new(
+                io::ErrorKind::Unsupported,
+                "no watch is left; raise `fs.inotify.max_user_watches`",
+            )),
             watch => Ok(watch?),
         }
     }
@@ -103,9 +106,13 @@ impl Watcher {
                 }
                 () if has(ReadFlags::MODIFY | ReadFlags::CLOSE_WRITE) => Happening::Written,
                 () if has(ReadFlags::ATTRIB) => Happening::Attributes,
-                () if has(ReadFlags::CREATE) => Happening::Created,
+                () if has(ReadFlags::CREATE) => {
+                    Happening::Created { is_folder: has(ReadFlags::ISDIR) }
+                }
                 () if has(ReadFlags::DELETE) => Happening::Deleted,
-                () => Happening::Moved,
+                () if has(ReadFlags::MOVED_FROM) => Happening::Left(event.cookie()),
+                () if has(ReadFlags::MOVED_TO) => Happening::Came(event.cookie()),
+                () => Happening::Lost,
             };
             take(Event::At(event.wd(), name, happening));
         }
