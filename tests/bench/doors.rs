@@ -63,6 +63,8 @@ pub fn all(world: &World) {
         ("200 MB", 200_000_000, 3),
     ] {
         numbered_lines(world, "text", bytes);
+        // The lines of a file that has only just been written are not remembered.
+        std::thread::sleep(std::time::Duration::from_millis(300));
         row(
             format!("`read` 20 lines of {size}"),
             rounds,

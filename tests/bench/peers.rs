@@ -42,6 +42,12 @@ pub fn scan(world: &World) {
         side_by_side(&work, &[&["."], arguments].concat(), &[&["-n"], arguments, &["."]].concat());
     }
     side_by_side("Glob, `**/*.dts`", &["**/*.dts"], &["--files", "-g", "*.dts", "."]);
+    let (last, large) = (
+        format!("line {}:", numbered_lines(world, "large", 200_000_000)),
+        world.work.join("large"),
+    );
+    let large = &*large.to_string_lossy();
+    side_by_side("The last line of one file of 200 MB", &[large, &last], &["-n", &last, large]);
 }
 
 fn middle(lines: usize) -> (usize, usize) {

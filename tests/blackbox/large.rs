@@ -60,3 +60,32 @@ fn a_large_utf8_file_is_read_searched_and_edited() {
 fn a_large_utf16_file_is_read_searched_and_edited() {
     check_large(Encoding::Utf16Le, 17_010, "\r\n");
 }
+
+#[test]
+fn sparse_matches_keep_their_lines_and_context_whatever_the_end_of_the_file_makes_its_encoding() {
+    let (world, padding, count) = (world(), "-".repeat(990), 40_000_usize);
+    let marked = [1, 131, 132, 133, 19_999, 20_000, 20_001, 20_003, 31_000, count];
+    let line =
+        |at: usize| format!("{at:06} {}{padding}", if marked.contains(&at) { "é" } else { "" });
+    let text: String = (1..=count).map(|at| line(at) + "\n").collect();
+    world.write("a", &text);
+    let mut http = world.client();
+    let found = http.expect(200, "find", json!({"uri": "a", "pattern": "é", "context": 300}));
+    assert_eq!(column(&found, "region"), marked.map(|at| format!("{at},8,{at},9")));
+    for (row, at) in rows(&found).iter().zip(marked) {
+        assert!(
+            row["before"]
+                == (at.saturating_sub(300).max(1)..at).map(line).collect::<serde_json::Value>()
+        );
+        assert!(
+            row["after"] == (at + 1..=count.min(at + 300)).map(line).collect::<serde_json::Value>()
+        );
+    }
+
+    world.write(
+        "a",
+        [text.as_bytes(), &b"l'\xE9cole fran\xE7aise \xE0 c\xF4t\xE9\n".repeat(200)].concat(),
+    );
+    let found = http.expect(200, "find", json!({"uri": "a", "pattern": "Ã©"}));
+    assert_eq!(column(&found, "region"), marked.map(|at| format!("{at},8,{at},10")));
+}

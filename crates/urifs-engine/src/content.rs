@@ -8,7 +8,7 @@ mod survey;
 pub(crate) use paging::Surveys;
 pub(crate) use pieces::Pieces;
 pub(crate) use snapshot::{Body, Document, Snapshot};
-pub(crate) use survey::Survey;
+pub(crate) use survey::{Survey, Surveyor};
 
 /// Up to this size a channel is read whole, and its revision comes from its bytes.
 pub(crate) const LARGE: u64 = 32 << 20;

@@ -10,7 +10,7 @@ use urifs_text::Text;
 
 use crate::{
     Session,
-    content::{LARGE, Pieces, Survey},
+    content::{LARGE, Pieces, Surveyor},
     target::Target,
 };
 
@@ -100,7 +100,9 @@ impl Origin for Owner {
                 .map(|text| take(text.as_str()))
                 .is_some());
         }
-        let Some(survey) = Survey::take(&self.session, file, size, charset)? else {
+        let Some(survey) = (Surveyor { session: &self.session, reader: file, pattern: None })
+            .survey(size, charset)?
+        else {
             return Ok(false);
         };
         let mut buffer = Vec::new();

@@ -27,3 +27,8 @@ pub use derived::ReadPdf;
 pub use registry::{Registered, Registry};
 pub use session::{Engine, Requester, Session};
 pub use settings::settings;
+
+/// How many threads one request keeps busy. Asking the system takes as long as a small search.
+static CORES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+    std::thread::available_parallelism().map_or(1, usize::from).min(16)
+});

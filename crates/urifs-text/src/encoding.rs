@@ -23,6 +23,15 @@ pub struct Census {
 }
 
 impl Census {
+    /// Adds the evidence of the pieces that follow.
+    pub fn extend(&mut self, later: Self) {
+        self.strays += later.strays;
+        self.multibyte += later.multibyte;
+        if self.sample.len() < SAMPLED {
+            self.sample.extend(later.sample);
+        }
+    }
+
     /// `piece` must not end inside a UTF-8 character.
     pub fn feed(&mut self, piece: &[u8]) {
         let leads = |valid: &[u8]| valid.iter().filter(|byte| **byte >= 0xC0).count();

@@ -28,7 +28,7 @@ impl Breaks {
     }
 
     pub fn count(self, bytes: &[u8]) -> u64 {
-        memchr::memchr_iter(self.byte(), bytes).count() as u64
+        bytecount::count(bytes, self.byte()) as u64
     }
 
     /// The offset at which the line that holds `at` starts.

@@ -10,12 +10,12 @@ use urifs_scheme::{Bytes, Entry, Reader, Result, Source, Version};
 use urifs_text::{Anchor, Purpose, Rev};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Body, Document, Snapshot, Survey};
+use super::{Body, Document, Snapshot, Survey, Surveyor};
 use crate::{Session, bounded::Bounded, revisions::Stamp, target::Target};
 
 /// A smaller channel is read whole in about the time that a page takes.
 const SMALLEST: u64 = 512 << 10;
-/// Enough for the marks of some 20 GiB.
+/// Enough for the marks of 16 GiB.
 const BUDGET: usize = 4 << 20;
 /// More than a model's budget can show, in any encoding.
 const MODEL_PAGE: u64 = 256 << 10;
@@ -131,12 +131,12 @@ impl Snapshot<'_> {
         let (survey, hashes) = match (document, &self.body) {
             (Document::Large(survey), _) => (survey.clone(), None),
             (_, Body::Held { bytes, .. }) => {
-                let survey = Survey::take(
-                    self.session,
-                    &Reader::new(bytes.clone()),
-                    self.size(),
-                    self.charset(),
-                );
+                let survey = Surveyor {
+                    session: self.session,
+                    reader: &Reader::new(bytes.clone()),
+                    pattern: None,
+                }
+                .survey(self.size(), self.charset());
                 let Some(survey) = survey.map_err(self.unreadable())? else { return Ok(()) };
                 let hashes = hashes(bytes, 0, &survey.stretches(survey.marks_around(1, u64::MAX)));
                 (survey.into(), hashes)
@@ -145,7 +145,7 @@ impl Snapshot<'_> {
         };
         let weight = 512
             + self.target.real.path.as_bytes().len()
-            + survey.marks_around(1, u64::MAX).len() * 24;
+            + survey.marks_around(1, u64::MAX).len() * 32;
         let known = Surveyed { version: self.entry.version.clone(), rev: self.rev, survey, hashes };
         self.session.engine.surveys.0.lock().put(self.target.real.clone(), known.into(), weight);
         Ok(())

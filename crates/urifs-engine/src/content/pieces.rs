@@ -1,9 +1,14 @@
 //! Reads a channel in pieces that each decode on their own, and that are whole lines if they can be.
 
-use std::{io, ops::Range};
+use std::{
+    borrow::Cow,
+    io,
+    ops::{ControlFlow, Range},
+};
 
+use urifs_match::Pattern;
 use urifs_scheme::{Cause, Reader};
-use urifs_text::Encoding;
+use urifs_text::{Breaks, Encoding};
 
 use super::MOST_HELD;
 
@@ -23,6 +28,15 @@ pub(crate) struct Piece<'a> {
     /// `bytes` and the little more that was read.
     pub seen: &'a [u8],
     pub is_last: bool,
+}
+
+impl Piece<'_> {
+    /// Whether it is lines of valid UTF-8 in which a pattern does not match. It must start a line.
+    pub fn is_clear_of(&self, pattern: &Pattern) -> bool {
+        (self.is_last || self.bytes.ends_with(b"\n"))
+            && matches!(Encoding::UTF_8.decode(self.bytes), Cow::Borrowed(text)
+                if pattern.search(text, Breaks::Lf, |_| ControlFlow::Break(())).is_continue())
+    }
 }
 
 impl<'a> Pieces<'a> {

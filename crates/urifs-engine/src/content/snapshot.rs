@@ -3,10 +3,11 @@
 use std::{borrow::Cow, io, ops::ControlFlow, sync::Arc};
 
 use urifs_api::near_names;
+use urifs_match::Pattern;
 use urifs_scheme::{Bytes, Cause, Channel, Entry, Kind, Problem, Reader, Result};
 use urifs_text::{Breaks, Budget, Cursor, Extent, Position, Region, Rev, Selection, Text};
 
-use super::{LARGE, MOST_HELD, Pieces, Survey, paging};
+use super::{LARGE, MOST_HELD, Pieces, Survey, Surveyor, paging};
 use crate::{Session, entries, revisions::Stamp, target::Target};
 
 pub(crate) enum Body {
@@ -216,12 +217,18 @@ impl Snapshot<'_> {
 
     /// `None` if the channel is binary.
     pub fn document(&self) -> Result<Option<Document<'_>>> {
+        self.document_for(None)
+    }
+
+    /// The same for a search, whose pattern a large channel's survey then tries on its way.
+    pub fn document_for(&self, pattern: Option<&Pattern>) -> Result<Option<Document<'_>>> {
         Ok(match &self.body {
             Body::Held { .. } => self.held_text().map(Document::Held),
             Body::Large { survey: Some(survey), .. } => Some(Document::Large(survey.clone())),
             Body::Large { size, .. } => {
                 self.session.begin_slow_work()?;
-                let survey = Survey::take(self.session, &self.reader, *size, self.charset());
+                let survey = Surveyor { session: self.session, reader: &self.reader, pattern }
+                    .survey(*size, self.charset());
                 survey.map_err(self.unreadable())?.map(|survey| Document::Large(survey.into()))
             }
         })

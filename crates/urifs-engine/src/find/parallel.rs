@@ -5,7 +5,6 @@
 //! Both kinds of queue are bounded, so a slow reader slows the search and memory stays flat.
 
 use std::{
-    sync::LazyLock,
     thread,
     time::{Duration, Instant},
 };
@@ -33,10 +32,6 @@ const PARCEL: usize = 128 << 10;
 /// A search that is over within this time would gain less from threads than they cost.
 const ALONE: Duration = Duration::from_micros(300);
 
-/// One more than there are cores, which runs while another waits for its turn at the walk.
-static WORKERS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(16) + 1);
-
 type Parcel = Result<Vec<Finding>>;
 
 pub(super) fn search(
@@ -54,7 +49,8 @@ pub(super) fn search(
     let candidates = Mutex::new(candidates);
     thread::scope(|scope| {
         let (queue, batches) = bounded::<Receiver<Parcel>>(AHEAD);
-        for _ in 0..*WORKERS {
+        // One more than there are cores, which runs while another waits for its turn at the walk.
+        for _ in 0..=*crate::CORES {
             let (candidates, queue) = (&candidates, queue.clone());
             scope.spawn(move || work(candidates, &queue, searcher.clone(), wanted));
         }

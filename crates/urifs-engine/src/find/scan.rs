@@ -1,10 +1,10 @@
 //! Searches one entry's lines.
 
-use std::{borrow::Cow, io, ops::ControlFlow};
+use std::{io, ops::Range};
 
 use urifs_match::Pattern;
 use urifs_scheme::{Cause, Channel, Content, Entry, EntryPath, Reader, Result};
-use urifs_text::{Breaks, Census, Encoding, Rev, Text};
+use urifs_text::{Census, Encoding, Text};
 
 use super::{
     rows::Collector,
@@ -99,15 +99,14 @@ impl<'a> Scanner<'a> {
                 match Encoding::choose(piece.seen, charset, || io::Result::Ok(Census::default()))? {
                     None => return Ok(Glance::Binary),
                     Some(plain)
-                        if plain == (Encoding::UTF_8, 0) && !self.pattern.crosses_lines() => {}
+                        if plain == (Encoding::UTF_8, 0)
+                            && !self.pattern.crosses_lines()
+                            && reader.size()? <= LARGE => {}
                     Some(_) => return Ok(Glance::Maybe(0)),
                 }
             }
             self.search.session.check_cancelled()?;
-            let clear = (piece.is_last || piece.bytes.ends_with(b"\n"))
-                && matches!(Encoding::UTF_8.decode(piece.bytes), Cow::Borrowed(text)
-                    if self.pattern.search(text, Breaks::Lf, |_| ControlFlow::Break(())).is_continue());
-            if !clear {
+            if !piece.is_clear_of(&self.pattern) {
                 return Ok(Glance::Maybe(piece.offset));
             }
         }
@@ -130,7 +129,7 @@ impl<'a> Scanner<'a> {
     fn scan_prepared(&mut self, path: &EntryPath, take: Take) -> Result<()> {
         let target = self.search.base.descendant(path);
         let snapshot = self.search.session.snapshot(&target)?;
-        match snapshot.document()? {
+        match snapshot.document_for(Some(&self.pattern))? {
             None => take(Finding::Binary),
             Some(Document::Held(text)) => {
                 let mut collector = Collector::new(
@@ -144,37 +143,36 @@ impl<'a> Scanner<'a> {
                 collector.search(text.as_str(), text.lines.breaks(), 1, 0..text.as_str().len())?;
                 collector.finish()
             }
-            Some(Document::Large(survey)) => self
-                .stream(path, &snapshot.reader, &survey, snapshot.rev, take)
-                .map_err(snapshot.unreadable()),
+            Some(Document::Large(survey)) => {
+                let mut collector =
+                    Collector::new(self, path, snapshot.stamp, None, Some(snapshot.rev), take);
+                for stretch in survey.unclear(self.search.wanted.context as u64) {
+                    self.stream(&snapshot.reader, &survey, stretch, &mut collector)
+                        .map_err(snapshot.unreadable())?;
+                }
+                collector.finish()
+            }
         }
     }
 
-    /// Searches a large entry through a window that holds whole lines, with context on both sides.
+    /// Searches a stretch of a large entry through a window that holds whole lines, with context on
+    /// both sides.
     fn stream(
         &self,
-        path: &EntryPath,
         reader: &Reader,
         survey: &Survey,
-        rev: Rev,
-        take: Take,
+        (mut first_line, bytes): (u64, Range<u64>),
+        collector: &mut Collector,
     ) -> io::Result<()> {
         let (breaks, context) = (survey.breaks, self.search.wanted.context);
         let back = |window: &str, from, lines| {
             (0..lines).fold(from, |at: usize, _| breaks.line_start(window, at.saturating_sub(1)))
         };
-        let mut collector = Collector::new(
-            self,
-            path,
-            self.search.session.engine.revisions.stamp(),
-            None,
-            Some(rev),
-            take,
-        );
-        let (mut window, mut first_line, mut searched, mut buffer) =
-            (String::new(), 1, 0, Vec::new());
-        let mut pieces = Pieces::new(reader, survey.encoding, survey.body.clone(), &mut buffer);
-        while let Some(piece) = pieces.next()?.filter(|_| !collector.is_done()) {
+        let (mut window, mut searched, mut buffer) = (String::new(), 0, Vec::new());
+        let mut pieces = Pieces::new(reader, survey.encoding, bytes, &mut buffer);
+        while !collector.is_done()
+            && let Some(piece) = pieces.next()?
+        {
             self.search.session.check_cancelled()?;
             let text = survey.encoding.decode(piece.bytes);
             window.push_str(&text);
@@ -203,6 +201,6 @@ impl<'a> Scanner<'a> {
                 searched = end - kept;
             }
         }
-        Ok(collector.finish()?)
+        Ok(())
     }
 }
