@@ -84,7 +84,8 @@ impl Encoding {
             return Ok(Some((Self::UTF_8, 0)));
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&census.sample, census.sample.len() < SAMPLED);
+        let sampled = census.sample.len();
+        detector.feed(&census.sample[..sampled.min(SAMPLED)], sampled < SAMPLED);
         Ok(Some((Self(detector.guess(None, Utf8Detection::Deny)), 0)))
     }
 
